@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: Apache-2.0
+cmake_minimum_required(VERSION 3.23...3.28)
+project(Stiva VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Scratch pool, buffers, checked copies and tuned reductions for Kokkos")
+
+option(STIVA_ENABLE_TESTS "Build the unit tests" OFF)
+option(STIVA_ENABLE_EXAMPLES "Build the examples" OFF)
+option(STIVA_ENABLE_BENCHMARKS "Build the benchmarks" OFF)
+option(STIVA_ENABLE_PROFILER "Build the Kokkos Tools plug-in and the stiva command" OFF)
+option(STIVA_ENABLE_MPI "Provide stiva/mpi.hpp" OFF)
+option(STIVA_ENABLE_KOKKOS_KERNELS "Provide stiva/kokkos_kernels.hpp" OFF)
+option(STIVA_ENABLE_WERROR "Treat warnings in Stiva's own targets as errors" OFF)
+option(STIVA_PORTABLE "Use Kokkos' public calls alone, on a CUDA build too" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+# A parent project may have built Kokkos itself.
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos 4.5 QUIET)
+  if(NOT Kokkos_FOUND)
+    # Kokkos' version file may accept one major version only.
+    find_package(Kokkos REQUIRED)
+  endif()
+  if(Kokkos_VERSION VERSION_LESS 4.5)
+    message(FATAL_ERROR "Stiva needs Kokkos 4.5 or later; ${Kokkos_DIR} has ${Kokkos_VERSION}. Set Kokkos_ROOT.")
+  endif()
+endif()
+
+include(GNUInstallDirs)
+include(scripts/cmake/Targets.cmake)
+
+add_subdirectory(src)
+
+if(STIVA_ENABLE_TESTS)
+  enable_testing()
+  add_subdirectory(unit_tests)
+endif()
+if(STIVA_ENABLE_EXAMPLES)
+  add_subdirectory(docs/examples)
+endif()
+if(STIVA_ENABLE_BENCHMARKS)
+  add_subdirectory(perf_tests)
+endif()
+
+include(scripts/cmake/Install.cmake)

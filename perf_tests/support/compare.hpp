@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include <benchmark/benchmark.h>
+
+namespace stiva::perf {
+
+/// The bound that scripts/ratios.py prints beside a ratio.
+struct Target {
+  const char* counter;
+  double bound;
+};
+inline Target at_least(double bound) { return {"at_least", bound}; }
+inline Target at_most(double bound) { return {"at_most", bound}; }
+inline constexpr Target no_target{nullptr, 0};
+
+/// Registers `body(state)`, to be run for `rounds` iterations. Name it "work/size/vs_baseline".
+template <class Body>
+bool add_benchmark(const std::string& name, Body body, int rounds = 21) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
+  benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(rounds)->UseManualTime();
+  return true;
+}
+
+inline void report_ratio(benchmark::State& state, double ratio, Target target) {
+  state.counters["ratio"] = ratio;
+  if (target.counter != nullptr) state.counters[target.counter] = target.bound;
+}
+
+/// A wrong result fails the benchmark, and scripts/ratios.py with it.
+inline void require(benchmark::State& state, bool is_right, const char* what_went_wrong) {
+  if (!is_right) state.SkipWithError(what_went_wrong);
+}
+
+template <class Work>
+double seconds_a_call(Work& work, long calls) {
+  const auto start = std::chrono::steady_clock::now();
+  for (long call = 0; call < calls; ++call) work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+         static_cast<double>(calls);
+}
+
+/// Warms `work` up, and finds how many calls fill two milliseconds.
+template <class Work>
+long calls_a_batch(Work& work) {
+  seconds_a_call(work, 2);
+  long calls = 1;
+  while (seconds_a_call(work, calls) * static_cast<double>(calls) < 2e-3) calls *= 2;
+  return calls;
+}
+
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// Times batches of the two in turn, so that a drifting machine slows both alike, and reports the median
+/// speed-up: the baseline's time, multiplied by `baseline_scale`, over Stiva's. Each must wait for its own work.
+template <class Stiva, class Baseline>
+void compare(benchmark::State& state, Target target, Stiva stiva, Baseline baseline, double baseline_scale = 1) {
+  const long stiva_calls = calls_a_batch(stiva);
+  const long baseline_calls = calls_a_batch(baseline);
+  std::vector<double> stiva_times, baseline_times, speedups;
+  for ([[maybe_unused]] auto round : state) {
+    baseline_times.push_back(seconds_a_call(baseline, baseline_calls) * baseline_scale);
+    stiva_times.push_back(seconds_a_call(stiva, stiva_calls));
+    speedups.push_back(baseline_times.back() / stiva_times.back());
+    state.SetIterationTime(stiva_times.back());
+  }
+  if (speedups.empty()) return;
+  state.counters["stiva_us"] = median(stiva_times) * 1e6;
+  state.counters["baseline_us"] = median(baseline_times) * 1e6;
+  report_ratio(state, median(speedups), target);
+}
+
+}  // namespace stiva::perf

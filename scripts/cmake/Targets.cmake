@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: Apache-2.0
+# What Stiva's own targets have in common. None of it reaches a user's targets.
+
+set(STIVA_KOKKOS_HAS_CUDA OFF)
+if(Kokkos_ENABLE_CUDA OR "CUDA" IN_LIST Kokkos_DEVICES)
+  set(STIVA_KOKKOS_HAS_CUDA ON)
+endif()
+
+function(stiva_set_warnings target)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${STIVA_ENABLE_WERROR}>:-Werror>)
+  endif()
+endfunction()
+
+# stiva_add_subdirectories(): every directory beside the caller that has a CMakeLists.txt.
+macro(stiva_add_subdirectories)
+  file(GLOB stiva_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(stiva_list IN LISTS stiva_lists)
+    cmake_path(GET stiva_list PARENT_PATH stiva_directory)
+    add_subdirectory("${stiva_directory}")
+  endforeach()
+endmacro()

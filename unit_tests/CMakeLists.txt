@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: Apache-2.0
+find_package(GTest REQUIRED)
+
+add_library(stiva_test_main STATIC support/main.cpp)
+target_include_directories(stiva_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stiva_test_main PUBLIC Stiva::stiva GTest::gtest GTest::gmock)
+stiva_set_warnings(stiva_test_main)
+
+# stiva_add_test_run(NAME COMMAND ... [ENVIRONMENT VARIABLE=value ...])
+function(stiva_add_test_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  # Tests share the cores, so OpenMP's threads must neither spin nor be pinned.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT "OMP_PROC_BIND=false;OMP_WAIT_POLICY=passive;${arg_ENVIRONMENT}")
+endfunction()
+
+# stiva_add_test(NAME SOURCE...): the program test_NAME, whose main starts Kokkos, and a run of it.
+function(stiva_add_test name)
+  add_executable(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE stiva_test_main)
+  stiva_set_warnings(test_${name})
+  stiva_add_test_run(${name} COMMAND test_${name})
+endfunction()
+
+stiva_add_subdirectories()

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <Kokkos_Core.hpp>
+
+namespace stiva::test {
+
+/// The labels of what Kokkos Tools saw.
+struct ToolsLog {
+  std::vector<std::string> kernels, fences, allocations, frees, copies;
+};
+
+/// Runs `work` on this thread with Tools callbacks that log it.
+template <class Work>
+ToolsLog log_tools(const Work& work) {
+  namespace tools = Kokkos::Tools::Experimental;
+  using Space = Kokkos::Tools::SpaceHandle;
+  static ToolsLog seen;
+  struct Restore {
+    tools::EventSet before = tools::get_callbacks();
+    ~Restore() { tools::set_callbacks(before); }
+  } const restore;
+  seen = {};
+  const auto kernel = [](const char* label, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(label); };
+  tools::set_begin_parallel_for_callback(kernel);
+  tools::set_begin_parallel_reduce_callback(kernel);
+  tools::set_begin_parallel_scan_callback(kernel);
+  tools::set_begin_fence_callback([](const char* label, std::uint32_t, std::uint64_t*) {
+    // Kokkos fences around the callbacks themselves.
+    if (!std::string(label).starts_with("Kokkos::Tools")) seen.fences.emplace_back(label);
+  });
+  tools::set_allocate_data_callback(
+      [](Space, const char* label, const void*, std::uint64_t) { seen.allocations.emplace_back(label); });
+  tools::set_deallocate_data_callback(
+      [](Space, const char* label, const void*, std::uint64_t) { seen.frees.emplace_back(label); });
+  tools::set_begin_deep_copy_callback([](Space, const char* label, const void*, Space, const char*, const void*,
+                                         std::uint64_t) { seen.copies.emplace_back(label); });
+  work();
+  return seen;
+}
+
+}  // namespace stiva::test
