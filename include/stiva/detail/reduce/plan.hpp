@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <Kokkos_Macros.hpp>
+
+#include <stiva/errors.hpp>
+
+// How to walk the elements of one View, or of two in step, whatever their rank and layout. A kernel takes a
+// Plan and the Views' data(), so it is instantiated for the value type alone:
+//
+//   const Plan plan = make_plan(shape_of(x), shape_of(y));
+//   x.data()[plan.locate(n).x]                                    on a GPU: neighbouring n are neighbours in x
+//   for_each_run(plan, begin, end, [&](Offsets at, std::int64_t length) { ... });                   on a CPU
+
+namespace stiva::detail {
+
+inline constexpr int max_rank = 8;
+
+/// A View's extents and strides, in elements, in the View's own order.
+struct Shape {
+  int rank = 0;
+  std::int64_t extent[max_rank] = {};
+  std::int64_t stride[max_rank] = {};
+};
+
+template <class View>
+Shape shape_of(const View& view) {
+  Shape shape;
+  shape.rank = static_cast<int>(View::rank());
+  if constexpr (View::rank() > 0) {
+    for (int d = 0; d < shape.rank; ++d) {
+      shape.extent[d] = static_cast<std::int64_t>(view.extent(d));
+      shape.stride[d] = static_cast<std::int64_t>(view.stride(d));
+    }
+  }
+  return shape;
+}
+
+STIVA_API bool same_extents(const Shape& a, const Shape& b);
+
+KOKKOS_INLINE_FUNCTION constexpr std::int64_t divide_up(std::int64_t n, std::int64_t by) {
+  return (n + by - 1) / by;
+}
+
+/// A length that kernels divide by. GPUs have no integer divider, so below 2^31 this multiplies instead.
+class Extent {
+ public:
+  Extent() = default;
+  STIVA_API explicit Extent(std::int64_t length);
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t length() const { return length_; }
+
+  /// Returns n % length and leaves n / length in n.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t split(std::int64_t& n) const {
+    const std::int64_t whole = n;
+    if (whole >> 31 == 0) {
+      const auto low = static_cast<std::uint32_t>(whole);
+      const auto quotient = static_cast<std::uint32_t>(std::uint64_t{low} * multiplier_ >> shift_);
+      n = quotient;
+      return low - quotient * static_cast<std::uint32_t>(length_);
+    }
+    n = whole / length_;
+    return whole - n * length_;
+  }
+
+ private:
+  std::int64_t length_ = 1;
+  std::uint32_t multiplier_ = 1;
+  std::uint32_t shift_ = 0;
+};
+
+/// A distance in elements in the first View, and in the second.
+struct Offsets {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION Offsets plus(std::int64_t count, const Offsets& step) const {
+    return {x + count * step.x, y + count * step.y};
+  }
+};
+
+/// Dimensions ordered by x's strides, the smallest first, and merged wherever both Views are contiguous across
+/// them. There is always one at least; a contiguous View has exactly one, with a stride of 1.
+struct Plan {
+  int rank = 1;
+  std::int64_t size = 1;  ///< the number of elements; when it is 0, nothing may be located
+  Extent extent[max_rank];
+  Offsets stride[max_rank];
+
+  /// Where element n of the walk lies, for n in [0, size).
+  KOKKOS_FORCEINLINE_FUNCTION Offsets locate(std::int64_t n) const {
+    Offsets at;
+    for (int d = 0; d < rank - 1; ++d) at = at.plus(extent[d].split(n), stride[d]);
+    return at.plus(n, stride[rank - 1]);
+  }
+};
+
+/// The plan depends on extents and strides alone, never on addresses. With one View, every y is 0.
+STIVA_API Plan make_plan(const Shape& x);
+/// The two must have the same extents.
+STIVA_API Plan make_plan(const Shape& x, const Shape& y);
+
+/// Covers elements [begin, end) of the walk with calls of `visit(at, length)`: `length` elements that start
+/// at `at` and lie plan.stride[0] apart.
+template <class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_run(const Plan& plan, std::int64_t begin, std::int64_t end,
+                                              const Visit& visit) {
+  if (begin >= end) return;
+  std::int64_t row = begin;
+  std::int64_t rest_of_row = plan.extent[0].length() - plan.extent[0].split(row);
+  while (begin < end) {
+    const std::int64_t length = rest_of_row < end - begin ? rest_of_row : end - begin;
+    visit(plan.locate(begin), length);
+    begin += length;
+    rest_of_row = plan.extent[0].length();
+  }
+}
+
+}  // namespace stiva::detail
