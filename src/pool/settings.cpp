@@ -8,6 +8,7 @@
 
 #include <stiva/detail/text.hpp>
 
+#include "pool/immortal.hpp"
 #include "pool/words.hpp"
 
 namespace stiva::detail {
@@ -112,8 +113,7 @@ Settings parse_settings(const std::function<const char*(const char*)>& lookup) {
 }
 
 const Settings& settings() {
-  // Never destroyed: Kokkos may be finalized from the destructor of a static object.
-  static const Settings* const from_environment = new Settings(parse_settings(std::getenv));
+  static const Immortal<Settings> from_environment(parse_settings(std::getenv));
   return *from_environment;
 }
 
