@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: Apache-2.0
+# The Kokkos Tools plug-in and the stiva command. Neither links Kokkos, so one build serves every program.
+if(NOT STIVA_ENABLE_PROFILER)
+  return()
+endif()
+
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# stiva_set_host_only(TARGET): plain C++ that sees Stiva's sources, and that nvcc_wrapper passes by nvcc.
+function(stiva_set_host_only target)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  stiva_set_warnings(${target})
+  if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+    target_compile_options(${target} PRIVATE --host-only)
+    target_link_options(${target} PRIVATE --host-only)
+  endif()
+endfunction()
+
+# Compiled in, because stiva_pool may be a shared library.
+add_library(stiva_profiler_text OBJECT ../pool/text.cpp)
+
+add_library(stiva_profiler MODULE format/write.cpp
+  plugin/destination.cpp plugin/history.cpp plugin/hooks.cpp plugin/recorder.cpp plugin/regions.cpp)
+target_link_libraries(stiva_profiler PRIVATE stiva_profiler_text nlohmann_json::nlohmann_json Threads::Threads)
+target_link_options(stiva_profiler PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin/exports.map)
+
+foreach(part html css js)
+  file(READ page/page.${part} page_${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.${part})
+endforeach()
+configure_file(page/page_text.hpp.in page_text.hpp @ONLY)
+
+add_executable(stiva_command ../pool/settings.cpp format/read.cpp
+  command/check.cpp command/document.cpp command/json_output.cpp command/main.cpp command/page.cpp
+  command/report.cpp command/run.cpp command/summary.cpp command/temporaries.cpp command/terminal.cpp)
+target_include_directories(stiva_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(stiva_command PRIVATE
+  stiva_profiler_text nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only)
+add_dependencies(stiva_command stiva_profiler)
+# Optimising what runs once would double the time to build the command.
+set_source_files_properties(command/check.cpp command/document.cpp command/main.cpp command/page.cpp
+  command/report.cpp command/run.cpp command/terminal.cpp ../pool/settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# The command finds the plug-in relative to itself, in the build tree and in a prefix that may move.
+file(RELATIVE_PATH installed_plugin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/stiva)
+set_property(SOURCE command/run.cpp PROPERTY COMPILE_DEFINITIONS
+  STIVA_INSTALLED_PLUGIN="${installed_plugin}/$<TARGET_FILE_NAME:stiva_profiler>"
+  STIVA_BUILT_PLUGIN="../lib/stiva/$<TARGET_FILE_NAME:stiva_profiler>")
+set_target_properties(stiva_profiler PROPERTIES EXPORT_NAME profiler
+  LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/stiva>)
+set_target_properties(stiva_command PROPERTIES EXPORT_NAME command OUTPUT_NAME stiva
+  RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
+
+foreach(target stiva_profiler_text stiva_profiler stiva_command)
+  stiva_set_host_only(${target})
+  target_compile_definitions(${target} PRIVATE STIVA_VERSION="${PROJECT_VERSION}")
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endforeach()
+
+install(TARGETS stiva_command stiva_profiler EXPORT StivaTargets LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/stiva)

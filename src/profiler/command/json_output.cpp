@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "profiler/command/json_output.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+namespace stiva::profiler {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string to_ascii(const Json& json, int indent = -1) { return json.dump(indent, ' ', true); }
+
+template <class Item, class Convert>
+Json array_of(const std::vector<Item>& items, Convert convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json label_json(const LabelTotal& total) {
+  return {
+      {"label", total.label},          {"space", total.space},       {"kind", name_of(total.kind)},
+      {"count", total.count},          {"bytes", total.bytes},       {"largest_bytes", total.largest_bytes},
+      {"fences", total.fences},        {"fence_ns", total.fence_ns}, {"ranks", total.ranks},
+      {"region", total.main_region()}, {"regions", total.regions}};
+}
+
+Json live_json(const Label& label) {
+  return {{"label", label.label},
+          {"kind", name_of(label.kind)},
+          {"count", label.count_at_peak},
+          {"bytes", label.bytes_at_peak}};
+}
+
+Json space_json(const SpaceTotal& space) {
+  return {{"name", space.name},
+          {"peak_bytes", space.peak_bytes},
+          {"peak_rank", space.peak_rank},
+          {"peak_time_ns", space.peak_time_ns},
+          {"peak_region", space.peak_region},
+          {"min_peak_bytes", space.min_peak_bytes},
+          {"mean_peak_bytes", space.mean_peak_bytes},
+          {"peak_held_bytes", space.peak_held_bytes},
+          {"reserve_bytes", space.reserve_bytes},
+          {"estimated_reserve_bytes", space.estimated_reserve_bytes},
+          {"unmatched_frees", space.unmatched_frees},
+          {"live_at_peak", array_of(space.live_at_peak, live_json)}};
+}
+
+Json region_json(const RegionTotal& region) {
+  return {{"name", region.name},
+          {"parent", region.parent},
+          {"calls", region.calls},
+          {"time_ns", region.time_ns},
+          {"allocations", region.allocations},
+          {"bytes", region.bytes},
+          {"loans", region.loans},
+          {"fences", region.fences}};
+}
+
+Json direction_json(const CopyTotal& copy) {
+  return {{"direction", copy.direction}, {"count", copy.count}, {"bytes", copy.bytes}};
+}
+
+Json copy_json(const CopyTotal& copy) {
+  Json json = direction_json(copy);
+  json["from_space"] = copy.from_space;
+  json["from_label"] = copy.from_label;
+  json["to_space"] = copy.to_space;
+  json["to_label"] = copy.to_label;
+  return json;
+}
+
+Json fence_json(const Fence& fence) {
+  return {{"name", fence.name}, {"count", fence.count}, {"time_ns", fence.time_ns}};
+}
+
+}  // namespace
+
+std::string to_report_json(const Summary& summary) {
+  const Json report{{"format", "stiva-report"},
+                    {"format_version", 1},
+                    {"program", summary.program},
+                    {"ranks", summary.ranks},
+                    {"duration_ns", summary.duration_ns},
+                    {"notes", summary.notes},
+                    {"spaces", array_of(summary.spaces, space_json)},
+                    {"temporaries", array_of(summary.temporaries, label_json)},
+                    {"reserve", summary.reserve_setting(&SpaceTotal::reserve_bytes)},
+                    {"estimated_reserve", summary.reserve_setting(&SpaceTotal::estimated_reserve_bytes)},
+                    {"labels", array_of(summary.labels, label_json)},
+                    {"regions", array_of(summary.regions, region_json)},
+                    {"directions", array_of(summary.directions, direction_json)},
+                    {"copies", array_of(summary.copies, copy_json)},
+                    {"fences", array_of(summary.fences, fence_json)}};
+  return to_ascii(report, 1) + '\n';
+}
+
+std::string to_chart_json(const Summary& summary) {
+  return to_ascii(array_of(summary.spaces, [&](const SpaceTotal& space) {
+    return Json{
+        {"name", space.name},
+        {"rank", summary.ranks > 1 ? Json(space.peak_rank) : Json()},
+        {"duration", space.duration_ns},
+        {"peak", space.peak_bytes},
+        {"peakTime", space.peak_time_ns},
+        {"times", space.timeline.time_ns},
+        {"totals", space.timeline.bytes},
+        {"held", space.timeline.held_bytes},
+        {"labels", space.series_names},
+        {"series", array_of(space.timeline.series, [](const Series& series) { return series.bytes; })}};
+  }));
+}
+
+void Trace::add(const Profile& profile, Count rank) {
+  const Count pid = ++processes_;
+  const auto emit = [&](const char* phase, const std::string& name, Nanoseconds time, Json event) {
+    event["ph"] = phase;
+    event["name"] = name;
+    event["pid"] = pid;
+    event["ts"] = static_cast<double>(time) / 1e3;
+    events_.append(events_.empty() ? "\n" : ",\n").append(to_ascii(event));
+  };
+  const std::string process = profile.process.program + ", rank " + std::to_string(rank);
+  emit("M", "process_name", 0, {{"args", {{"name", process}}}});
+
+  const Spans& spans = profile.spans;
+  for (std::size_t i = 0; i < spans.region.size(); ++i)
+    emit("X", profile.regions[spans.region[i]].name, spans.begin_ns[i],
+         {{"tid", spans.thread[i]}, {"dur", static_cast<double>(spans.duration_ns[i]) / 1e3}});
+
+  for (const Space& space : profile.spaces) {
+    const auto emit_counter = [&](const std::string& name, const std::vector<Bytes>& bytes) {
+      for (std::size_t i = 0; i < bytes.size(); ++i)
+        if (i == 0 || bytes[i] != bytes[i - 1])
+          emit("C", space.name + name, space.timeline.time_ns[i], {{"args", {{"bytes", bytes[i]}}}});
+    };
+    emit_counter(" in use", space.timeline.bytes);
+    emit_counter(" held", space.timeline.held_bytes);
+    for (const Series& series : space.timeline.series)
+      emit_counter(": " + series_name(profile.labels[series.label]), series.bytes);
+    emit("i", "Peak of " + space.name, space.peak_time_ns,
+         {{"s", "p"}, {"tid", 1}, {"args", {{"bytes", space.peak_bytes}}}});
+  }
+}
+
+std::string Trace::finish() { return std::move(events_.insert(0, R"({"traceEvents":[)").append("\n]}\n")); }
+
+}  // namespace stiva::profiler

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <stdexcept>
+
+#include <stiva/detail/text.hpp>
+
+#include "profiler/command/commands.hpp"
+#include "profiler/command/document.hpp"
+#include "profiler/command/json_output.hpp"
+#include "profiler/format/read.hpp"
+
+namespace stiva::profiler {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::quote;
+
+/// `--html run.*.json` names the first rank's profile as the page.
+void refuse_to_overwrite_profile(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return;
+  try {
+    read_profile(path);
+  } catch (const std::runtime_error&) {
+    return;
+  }
+  throw std::invalid_argument(quote(path) + " is a profile, and would be overwritten; name another file");
+}
+
+void write_file(const std::string& path, const std::string& text) {
+  std::ofstream file(path, std::ios::binary);
+  file << text;
+  file.close();
+  if (!file) throw std::runtime_error("cannot write " + quote(path) + ": " + std::strerror(errno));
+  std::cerr << "stiva: wrote " << quote(path) << '\n';
+}
+
+}  // namespace
+
+int report(const ReportOptions& options) {
+  if (options.html && options.html == options.trace)
+    throw std::invalid_argument("--html and --trace both name " + quote(*options.html));
+  for (const auto& output : {options.html, options.trace})
+    if (output) refuse_to_overwrite_profile(*output);
+
+  Summariser summariser;
+  Trace trace;
+  for (std::size_t position = 0; position < options.files.size(); ++position) {
+    const Profile profile = read_profile(options.files[position]);
+    const Count rank = profile.process.rank.value_or(position);
+    summariser.add(profile, rank);
+    if (options.trace) trace.add(profile, rank);
+  }
+  const Summary summary = summariser.finish();
+  const Document document = describe(summary);
+  if (options.html) write_file(*options.html, to_page(document, summary));
+  if (options.trace) write_file(*options.trace, trace.finish());
+  std::cout << (options.json ? to_report_json(summary)
+                             : to_terminal_text(document, options.rows == 0 ? SIZE_MAX : options.rows));
+  return 0;
+}
+
+}  // namespace stiva::profiler

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "profiler/command/temporaries.hpp"
+
+#include <algorithm>
+
+namespace stiva::profiler {
+namespace {
+
+/// Kokkos regrows these by itself, and a program cannot pool them.
+bool is_back_end_memory(std::string_view label) {
+  return is_inside_kokkos(label) &&
+         (label.starts_with("Kokkos::Internal") || label.ends_with("scratch_mem") ||
+          label.ends_with("ScratchMemory") || label.ends_with("thread_scratch"));
+}
+
+bool has_one_size(const Label& label) { return label.bytes == label.count * label.largest_bytes; }
+
+/// What a stack would add to the label's live allocations, at most.
+Bytes padding_of(const Label& label, std::string_view space) {
+  const Bytes size = has_one_size(label) ? label.largest_bytes : 1;
+  return label.peak_count * (size_on_stack(space, size) - size);
+}
+
+}  // namespace
+
+bool is_temporary(const Profile& profile, const Label& label) {
+  if (label.kind != Kind::Allocation || label.freed_count == 0 || is_back_end_memory(label.label))
+    return false;
+  // Lasting Views are often made empty, and resized once.
+  const bool recurs = label.repeats > (has_one_size(label) ? 0 : 1);
+  return recurs || label.longest_lifetime_ns < profile.process.active_ns / 2;
+}
+
+double cost_of(Count count, Bytes bytes) {
+  constexpr double fixed_cost_in_bytes = 64 * 1024;
+  return static_cast<double>(bytes) + static_cast<double>(count) * fixed_cost_in_bytes;
+}
+
+Bytes estimate_pooled_scratch(const Profile& profile, Index space) {
+  const auto would_be_scratch = [&](const Label& label) {
+    return label.kind == Kind::Scratch || (is_temporary(profile, label) && !is_inside_kokkos(label.label));
+  };
+  const Space& figures = profile.spaces[space];
+  const Timeline& timeline = figures.timeline;
+  Bytes all_at_once = 0, largest = 0, padding = 0;
+  for (const Label& label : profile.labels) {
+    if (label.space != space || !would_be_scratch(label)) continue;
+    add_to(all_at_once, label.peak_bytes);
+    add_to(padding, padding_of(label, figures.name));
+    largest = std::max(largest, label.peak_bytes);
+  }
+  std::vector<Bytes> levels = timeline.bytes;
+  for (const Series& series : timeline.series) {
+    if (would_be_scratch(profile.labels[series.label])) continue;
+    for (std::size_t i = 0; i < levels.size(); ++i) levels[i] -= std::min(levels[i], series.bytes[i]);
+  }
+  for (const Bytes level : levels) largest = std::max(largest, std::min(level, all_at_once));
+  return std::max(largest + padding, figures.peak_scratch_bytes);
+}
+
+}  // namespace stiva::profiler

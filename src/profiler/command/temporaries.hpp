@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "profiler/format/profile.hpp"
+
+// The report's judgements. All else in it is measured.
+namespace stiva::profiler {
+
+/// Whether Kokkos allocates it for itself, as in a sort, where the program cannot hand it a loan.
+inline bool is_inside_kokkos(std::string_view label) { return label.starts_with("Kokkos::"); }
+
+/// Whether the label's allocations come and go, so that a pool could lend them.
+bool is_temporary(const Profile& profile, const Label& label);
+
+/// What ranks temporaries. Kokkos does not time an allocation, so its fixed cost is put as a size.
+double cost_of(Count count, Bytes bytes);
+
+/// How large a scratch stack the space would need if its temporaries were scratch too.
+Bytes estimate_pooled_scratch(const Profile& profile, Index space);
+
+}  // namespace stiva::profiler

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "profiler/format/read.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include <nlohmann/json.hpp>
+
+#include <stiva/detail/text.hpp>
+
+#include "profiler/format/fields.hpp"
+
+namespace stiva::profiler {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t max_file_bytes = std::size_t{128} << 20;
+constexpr int max_nesting = 64;
+constexpr std::size_t max_region_depth = 256;
+
+[[noreturn]] void refuse(const std::string& cause) { throw std::runtime_error(cause); }
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+/// Counts as it reads, because a pipe has no size to ask for.
+std::string read_text(const std::string& path) {
+  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
+  if (!file) refuse(std::string("cannot be opened: ") + std::strerror(errno));
+  std::string text;
+  std::array<char, 1 << 16> chunk;
+  while (std::feof(file.get()) == 0) {
+    const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    if (std::ferror(file.get()) != 0) refuse(std::string("cannot be read: ") + std::strerror(errno));
+    if (text.size() + size > max_file_bytes)
+      refuse("is larger than the limit of " + detail::format_size(max_file_bytes));
+    text.append(chunk.data(), size);
+  }
+  return text;
+}
+
+/// The parser has no such limit, and its callback takes time quadratic in the length of an array.
+void check_nesting(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '"') in_string = !in_string;
+    if (in_string) {
+      if (letter == '\\') ++i;
+    } else if (letter == '[' || letter == '{') {
+      if (++depth > max_nesting) refuse("is nested deeper than the limit of " + std::to_string(max_nesting));
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    }
+  }
+}
+
+Json parse(const std::string& text) {
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) refuse("is empty");
+  check_nesting(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    if (error.byte > text.size())
+      refuse("is cut off after " + std::to_string(text.size()) +
+             " bytes: the program crashed or is still running, or the file was copied in part");
+    const auto line = 1 + std::count(text.data(), text.data() + error.byte - 1, '\n');
+    refuse("is not a Stiva profile: it is not JSON in UTF-8 (line " + std::to_string(line) + ", byte " +
+           std::to_string(error.byte) + ")");
+  } catch (const Json::out_of_range&) {
+    refuse("is not a Stiva profile: it holds a number that is out of range");
+  }
+}
+
+/// Gathers its path on the way out, which costs a sound file nothing.
+struct BadField {
+  std::string path;
+  const char* fault;
+};
+
+void expect(bool is_met, const char* fault) {
+  if (!is_met) throw BadField{"", fault};
+}
+
+struct Reader {
+  static void read(const Json& json, std::uint64_t& number) {
+    expect(json.is_number_unsigned(), "must be a whole number from 0 to 2^64 - 1");
+    number = json.get<std::uint64_t>();
+  }
+
+  static void read(const Json& json, bool& flag) {
+    expect(json.is_boolean(), "must be true or false");
+    flag = json.get<bool>();
+  }
+
+  static void read(const Json& json, std::string& string) {
+    expect(json.is_string(), "must be a string");
+    string = json.get_ref<const std::string&>();
+  }
+
+  static void read(const Json& json, Kind& kind) {
+    std::string name;
+    read(json, name);
+    const auto* found = std::ranges::find(kind_names, name);
+    expect(found != std::end(kind_names), "must be allocation, block, scratch or buffer");
+    kind = static_cast<Kind>(found - kind_names);
+  }
+
+  template <class T>
+  static void read(const Json& json, std::optional<T>& value) {
+    if (!json.is_null()) read(json, value.emplace());
+  }
+
+  template <class T>
+  static void read(const Json& json, std::vector<T>& items) {
+    expect(json.is_array(), "must be an array");
+    try {
+      for (const Json& item : json) read(item, items.emplace_back());
+    } catch (BadField& bad) {
+      bad.path.insert(0, '[' + std::to_string(items.size() - 1) + ']');
+      throw;
+    }
+  }
+
+  template <class Record>
+  static void read(const Json& json, Record& record) {
+    expect(json.is_object(), "must be an object");
+    for_each_field(record, [&](const char* key, auto& value) { read_field(json, key, value); });
+  }
+
+  template <class T>
+  static void read_field(const Json& object, std::string_view key, T& value) {
+    constexpr bool is_optional = requires { value.has_value(); };
+    try {
+      const auto found = object.find(key);
+      expect(found != object.end() || is_optional, "is missing");
+      if (found != object.end()) read(*found, value);
+    } catch (BadField& bad) {
+      bad.path.insert(0, '.' + std::string(key));
+      throw;
+    }
+  }
+};
+
+void check_version(const Json& json) {
+  const auto format = json.find("format");
+  if (format == json.end() || *format != std::string(format_name))
+    refuse(R"(is not a Stiva profile: it is JSON, but lacks "format": "stiva-profile")");
+  std::uint64_t version = 0;
+  Reader::read_field(json, "format_version", version);
+  if (version == 0) throw BadField{".format_version", "must be 1 or more"};
+  if (version > format_version)
+    refuse("has format version " + std::to_string(version) + ", and this stiva reads up to version " +
+           std::to_string(format_version) + ": use a newer stiva");
+}
+
+void check_index(Index index, std::size_t size, const char* path) {
+  if (index >= size) throw BadField{path, "refers to an entry that is not there"};
+}
+
+template <class... Columns>
+void check_columns(const char* path, std::size_t rows, const Columns&... columns) {
+  if (((columns.size() != rows) || ...)) throw BadField{path, "has columns of different lengths"};
+}
+
+void check_regions(const Profile& profile) {
+  if (profile.regions.empty()) throw BadField{".regions", "must start with the whole run"};
+  std::vector<std::size_t> depths;
+  for (const Region& region : profile.regions) {
+    check_index(region.parent, std::max<std::size_t>(depths.size(), 1), ".regions[].parent");
+    depths.push_back(depths.empty() ? 0 : depths[region.parent] + 1);
+    if (depths.back() > max_region_depth)
+      throw BadField{".regions", "are nested deeper than the limit of 256"};
+    for (const RegionMemory& memory : region.memory)
+      check_index(memory.space, profile.spaces.size(), ".regions[].memory[].space");
+  }
+  const Spans& spans = profile.spans;
+  check_columns(".spans", spans.region.size(), spans.thread, spans.begin_ns, spans.duration_ns);
+  for (const Index region : spans.region) check_index(region, profile.regions.size(), ".spans.region");
+}
+
+void check_references(const Profile& profile) {
+  check_regions(profile);
+  for (const Space& space : profile.spaces) {
+    check_index(space.peak_region, profile.regions.size(), ".spaces[].peak_region");
+    const Timeline& timeline = space.timeline;
+    check_columns(".spaces[].timeline", timeline.time_ns.size(), timeline.bytes, timeline.held_bytes);
+    for (const Series& series : timeline.series) {
+      check_index(series.label, profile.labels.size(), ".spaces[].timeline.series[].label");
+      check_columns(".spaces[].timeline", timeline.time_ns.size(), series.bytes);
+    }
+  }
+  for (const Label& label : profile.labels) {
+    check_index(label.space, profile.spaces.size(), ".labels[].space");
+    for (const Place& place : label.places)
+      check_index(place.region, profile.regions.size(), ".labels[].places[].region");
+  }
+  for (const Copy& copy : profile.copies) {
+    check_index(copy.from_space, profile.spaces.size(), ".copies[].from_space");
+    check_index(copy.to_space, profile.spaces.size(), ".copies[].to_space");
+  }
+}
+
+}  // namespace
+
+Profile read_profile(const std::string& path) {
+  try {
+    const Json json = parse(read_text(path));
+    check_version(json);
+    Profile profile;
+    Reader::read(json, profile);
+    check_references(profile);
+    return profile;
+  } catch (const BadField& bad) {
+    refuse(detail::quote(path) + " is damaged: " + bad.path.substr(1) + ' ' + bad.fault);
+  } catch (const std::runtime_error& error) {
+    refuse(detail::quote(path) + ' ' + error.what());
+  }
+}
+
+}  // namespace stiva::profiler

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "profiler/format/write.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "profiler/format/fields.hpp"
+
+namespace stiva::profiler {
+namespace {
+
+/// Appends as it goes: a document tree of full tables would take several times the plug-in's own memory.
+class Writer {
+ public:
+  void write(std::uint64_t number) { text += std::to_string(number); }
+  void write(bool flag) { text += flag ? "true" : "false"; }
+  void write(Kind kind) { write(std::string(name_of(kind))); }
+  void write(const std::string& string) {
+    text += nlohmann::json(string).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+  }
+
+  template <class T>
+  void write(const std::optional<T>& value) {
+    if (value)
+      write(*value);
+    else
+      text += "null";
+  }
+
+  template <class T>
+  void write(const std::vector<T>& items) {
+    text += '[';
+    for (const T& item : items) {
+      if (&item != items.data()) text += ',';
+      if (std::is_class_v<T> && depth_ == 1) text += "\n ";
+      write(item);
+    }
+    text += ']';
+  }
+
+  template <class Record>
+  void write(const Record& record) {
+    text += '{';
+    write_fields(record);
+    text += '}';
+  }
+
+  template <class Record>
+  void write_fields(const Record& record) {
+    ++depth_;
+    for_each_field(record, [&](const char* key, const auto& value) {
+      if (text.back() != '{') text += depth_ == 1 ? ",\n" : ",";
+      text.append("\"").append(key).append("\":");
+      this->write(value);
+    });
+    --depth_;
+  }
+
+  std::string text =
+      R"({"format":")" + std::string(format_name) + R"(","format_version":)" + std::to_string(format_version);
+
+ private:
+  int depth_ = 0;
+};
+
+}  // namespace
+
+std::string to_text(const Profile& profile) {
+  Writer writer;
+  writer.write_fields(profile);
+  writer.text += "}\n";
+  return std::move(writer.text);
+}
+
+std::string opening_of(const std::string& run) {
+  Writer writer;
+  writer.text += ",\n\"run\":";
+  writer.write(run);
+  return std::move(writer.text);
+}
+
+}  // namespace stiva::profiler

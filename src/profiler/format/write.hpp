@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string>
+
+#include "profiler/format/profile.hpp"
+
+namespace stiva::profiler {
+
+/// The profile as JSON in pure ASCII, which no editor's choice of code page can damage.
+std::string to_text(const Profile& profile);
+
+/// How every profile of that run begins.
+std::string opening_of(const std::string& run);
+
+}  // namespace stiva::profiler
