@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+// Programs whose allocations test_programs.py knows. With no arguments it lists the back ends and their
+// memory spaces; with BACKEND PROGRAM it runs one.
+#include <iostream>
+#include <map>
+#include <string>
+
+#include <Kokkos_Core.hpp>
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
+#include <stiva/buffer.hpp>
+#include <stiva/scratch.hpp>
+#include <stiva/usage.hpp>
+
+namespace {
+
+using Kokkos::Profiling::ScopedRegion;
+
+constexpr std::size_t mebibyte = 1 << 20;
+constexpr int steps = 20;
+
+template <class Exec>
+using Bytes = Kokkos::View<char*, typename Exec::memory_space>;
+
+template <class Exec>
+void plain(const Exec& exec) {
+  const Bytes<Exec> state("state", 4 * mebibyte);
+  const Bytes<Kokkos::DefaultHostExecutionSpace> probe("probe", 800);
+  for (int step = 0; step < steps; ++step) {
+    const ScopedRegion region("step");
+    const Bytes<Exec> flux("flux", 2 * mebibyte);
+    for (int stage = 0; stage < 3; ++stage) {
+      const ScopedRegion inner("stage");
+      const Bytes<Exec> slope(Kokkos::view_alloc(Kokkos::WithoutInitializing, "slope"), 1000);
+    }
+  }
+  const ScopedRegion region("output");
+  const auto corner = Kokkos::subview(state, std::pair(0, 800));
+  for (int upload = 0; upload < 3; ++upload) Kokkos::deep_copy(exec, corner, probe);
+  Kokkos::deep_copy(exec, probe, corner);
+  Kokkos::deep_copy(state, 'x');
+}
+
+template <class Exec>
+void pooled(const Exec& exec) {
+  const Bytes<Exec> state("state", 4 * mebibyte);
+  const auto halo = stiva::make_buffer<char*>(exec, "halo", 5000);
+  for (int step = 0; step < steps; ++step) {
+    const ScopedRegion region(step < 3 ? "warm-up" : "step");
+    stiva::ScratchLock<Exec> scratch(exec);
+    [[maybe_unused]] const auto slope = scratch.template view<char*>("slope", 1000);
+    [[maybe_unused]] const auto flux = scratch.template view<char*>("flux", 6 * mebibyte);
+  }
+}
+
+template <class Exec>
+void nested(const Exec& exec) {
+  using Space = typename Exec::memory_space;
+  const auto take = [&](const char* label, std::size_t bytes) {
+    stiva::ScratchLock<Exec> scratch(exec);
+    [[maybe_unused]] const auto view = scratch.template view<char*>(label, bytes);
+  };
+  stiva::ScratchLock<Exec> outer(exec);
+  [[maybe_unused]] const auto held = outer.template view<char*>("held", 1024);
+  take("first", 2048);
+  take("second", 512);
+  std::cout << stiva::usage<Space>().peak << '\n';
+  stiva::reset_peak();
+  const ScopedRegion region("after reset");
+  take("third", 512);
+  std::cout << stiva::usage<Space>().peak << '\n';
+}
+
+template <class Exec>
+void odd_label(const Exec& /*exec*/) {
+  for (int step = 0; step < 2; ++step) const Bytes<Exec> view("a \"quote\", a \\ and a\nnewline", 64);
+}
+
+template <class Exec>
+struct Backend {
+  static void run(const std::string& program) {
+    const std::map<std::string, void (*)(const Exec&)> programs{{"plain", plain<Exec>},
+                                                                {"pooled", pooled<Exec>},
+                                                                {"nested", nested<Exec>},
+                                                                {"odd_label", odd_label<Exec>}};
+    programs.at(program)(Exec());
+  }
+};
+
+struct Entry {
+  const char* space;
+  void (*run)(const std::string&);
+};
+
+template <class... Exec>
+std::map<std::string, Entry> entries_of() {
+  return {{Exec::name(), Entry{Exec::memory_space::name(), Backend<Exec>::run}}...};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const auto backends = entries_of<
+#ifdef KOKKOS_ENABLE_SERIAL
+      Kokkos::Serial,
+#endif
+      Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>();
+  if (argc != 3) {
+    for (const auto& [name, entry] : backends) std::cout << name << ' ' << entry.space << '\n';
+    return 0;
+  }
+  const Kokkos::ScopeGuard kokkos;
+  backends.at(argv[1]).run(argv[2]);
+}
