@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
-target_sources(stiva PRIVATE lifetime.cpp)
+# Joins the pool to Kokkos.
+target_sources(stiva PRIVATE lifetime.cpp pools.cpp resources.cpp shape_errors.cpp)

@@ -1,1 +1,72 @@
 // SPDX-License-Identifier: Apache-2.0
+// Starting at the first use, and giving everything back in Kokkos::finalize.
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include <stiva/usage.hpp>
+
+#include "pool/immortal.hpp"
+#include "pool/lender.hpp"
+
+namespace stiva::detail {
+namespace {
+
+// Kokkos::is_finalized() is still false while the hooks run.
+enum class Phase { Unused, Running, Finalized };
+std::atomic<Phase> phase = Phase::Unused;
+
+struct Running {
+  std::mutex mutex;
+  std::vector<std::function<void()>> finalize_actions;
+  std::optional<Kokkos::DefaultExecutionSpace> default_instance;
+};
+
+Running& running() {
+  static Immortal<Running> state;
+  return *state;
+}
+
+void finalize() {
+  phase = Phase::Finalized;
+  if (settings().report) report_peak_usage();
+  pool::Borrower::close_all();
+  pool::Lender::trim_all();
+  auto& actions = running().finalize_actions;
+  for (; !actions.empty(); actions.pop_back()) actions.back()();
+  running().default_instance.reset();
+}
+
+void start() {
+  const std::lock_guard lock(running().mutex);
+  if (phase == Phase::Running) return;
+  if (phase == Phase::Finalized || Kokkos::is_finalized())
+    throw MisuseError("stiva: called after Kokkos::finalize, which has taken back all memory");
+  if (!Kokkos::is_initialized()) throw MisuseError("stiva: called before Kokkos::initialize");
+  settings();
+  running().default_instance.emplace();
+  Kokkos::push_finalize_hook(finalize);
+  phase = Phase::Running;
+}
+
+}  // namespace
+
+void require_running() {
+  if (phase.load(std::memory_order_acquire) != Phase::Running) start();
+}
+
+void at_finalize(std::function<void()> action) {
+  // Clearing the records may itself need something that ends at finalize.
+  if (phase != Phase::Finalized) require_running();
+  const std::lock_guard lock(running().mutex);
+  running().finalize_actions.push_back(std::move(action));
+}
+
+const Kokkos::DefaultExecutionSpace& default_instance() {
+  const auto& instance = running().default_instance;
+  if (!instance) throw MisuseError("stiva: called outside Kokkos::initialize and Kokkos::finalize");
+  return *instance;
+}
+
+}  // namespace stiva::detail

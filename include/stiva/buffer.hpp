@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+#include <stiva/detail/view_shape.hpp>
+#include <stiva/label.hpp>
+#include <stiva/make_view.hpp>
+#include <stiva/pool.hpp>
+
+namespace stiva {
+
+/// Where one buffer's memory comes from. An Allocator or a Pool alone converts to it.
+struct BufferSource {
+  BufferSource(Allocator how = Allocator::Default) : BufferSource(global_pool(), how) {}
+  BufferSource(const Pool& from, Allocator how = Allocator::Default) : pool(from), allocator(how) {}
+
+  Pool pool;
+  Allocator allocator;
+};
+
+namespace detail {
+
+/// The return type of the deleted overload, which compilers print.
+struct the_buffer_must_outlive_its_view_so_give_it_a_name;
+
+}  // namespace detail
+
+/// Pooled memory whose lifetime does not nest. Copies share it, and the last one gives it back, ordered on the
+/// instance that it was made on: work there may still be running. Work on any other needs also_used_on.
+/// A kernel can capture a buffer. Like a std::shared_ptr, its copies may be used on several threads.
+template <class DataType, class MemorySpace = detail::DeviceSpace,
+          class Layout = typename MemorySpace::execution_space::array_layout>
+class Buffer {
+ public:
+  using view_type = Kokkos::View<DataType, Layout, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  using value_type = typename view_type::value_type;
+  using memory_space = typename MemorySpace::memory_space;
+
+  Buffer() = default;
+
+  /// Uninitialised; see make_buffer.
+  template <class Exec, class... Shape>
+  Buffer(const Exec& exec, const BufferSource& source, Label label, const Shape&... shape) {
+    pool::Request request = detail::request_for<view_type>(label, detail::bytes_for<view_type>(label, shape...));
+    request.is_buffer = true;
+    request.allocator = source.allocator;
+    take(exec, detail::lender_of(source.pool), request, shape...);
+  }
+
+  /// As between Views: to const values, or from fixed extents to run-time ones.
+  template <class OtherData, class OtherLayout>
+    requires std::is_convertible_v<typename Buffer<OtherData, MemorySpace, OtherLayout>::value_type (*)[], value_type (*)[]>
+  KOKKOS_FUNCTION Buffer(const Buffer<OtherData, MemorySpace, OtherLayout>& other)
+      : record_(other.record_), view_(other.view_) {}
+
+  Buffer(const Buffer&) = default;
+  Buffer& operator=(const Buffer&) = default;
+  KOKKOS_FUNCTION Buffer(Buffer&& other) noexcept { swap(other); }
+  KOKKOS_FUNCTION Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(static_cast<Buffer&&>(other)).swap(*this);
+    return *this;
+  }
+
+  /// Valid for as long as any copy of the buffer holds the memory.
+  KOKKOS_FUNCTION view_type view() const& { return view_; }
+  detail::the_buffer_must_outlive_its_view_so_give_it_a_name* view() const&& = delete;
+
+  KOKKOS_FUNCTION value_type* data() const { return view_.data(); }
+  KOKKOS_FUNCTION std::size_t size() const { return *this ? view_.size() : 0; }
+  KOKKOS_FUNCTION std::size_t extent(std::size_t dimension) const { return view_.extent(dimension); }
+  /// False when default-constructed, reset or moved from.
+  KOKKOS_FUNCTION explicit operator bool() const { return record_.get() != nullptr; }
+
+  /// The elements that realloc can give without other memory.
+  std::size_t capacity() const { return *this ? record_->capacity() / sizeof(value_type) : 0; }
+  int use_count() const { return *this ? record_->owners() : 0; }
+  std::string label() const { return std::string(*this ? record_->last_request().label.text : ""); }
+
+  /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that is
+  /// large enough, shared with no copy and on the same stream. Other copies stay as they are.
+  template <class Exec, class... Shape>
+  void realloc(const Exec& exec, const Shape&... shape) {
+    static_assert(!std::is_const_v<value_type>, "stiva::Buffer::realloc: a buffer of const values is read-only");
+    if (!*this) {
+      *this = Buffer(exec, {}, "buffer", shape...);
+      return;
+    }
+    pool::Request request = record_->last_request();
+    request.bytes = detail::bytes_for<view_type>(request.label, shape...);
+    void* const memory = use_count() == 1 ? record_->resize(detail::StreamOf<Exec>(exec), request.bytes) : nullptr;
+    if (memory != nullptr)
+      view_ = detail::wrap<view_type>(memory, shape...);
+    else
+      take(exec, record_->kept(), request, shape...);
+  }
+
+  void reset() noexcept { *this = Buffer(); }
+
+  /// As ScratchLock::also_used_on, for all copies. Not at the same time as another call on one of them.
+  template <class Exec>
+  void also_used_on(const Exec& other) const {
+    if (*this) record_->also_used_on(*detail::Record<Exec>(other).get());
+  }
+
+  KOKKOS_FUNCTION void swap(Buffer& other) noexcept {
+    Kokkos::kokkos_swap(record_, other.record_);
+    Kokkos::kokkos_swap(view_, other.view_);
+  }
+
+ private:
+  template <class, class, class>
+  friend class Buffer;
+
+  template <class Exec, class... Shape>
+  void take(const Exec& exec, const std::shared_ptr<pool::Lender>& lender, const pool::Request& request,
+            const Shape&... shape) {
+    static_assert(detail::can_lend<Exec, memory_space>,
+                  "stiva::Buffer: a host instance cannot order device memory; pass a device instance");
+    detail::SharedRecord record(detail::open_record(exec));
+    record->keep(lender);
+    view_ = detail::wrap<view_type>(record->take(*lender, detail::resource_of<memory_space>(), request), shape...);
+    record_ = std::move(record);
+  }
+
+  detail::SharedRecord record_;
+  view_type view_;
+};
+
+namespace detail {
+
+template <class Exec, class DataType, class MemorySpace, class... Layout>
+using BufferOn =
+    Buffer<DataType, typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space, Layout...>;
+
+}  // namespace detail
+
+/// An uninitialised buffer, in the instance's memory space unless another is named. `shape` is its extents or a
+/// layout. Throws std::invalid_argument, OutOfMemory or MisuseError.
+template <class DataType, class MemorySpace = void, class... Layout, class Exec, class... Shape>
+[[nodiscard]] auto make_buffer(const Exec& exec, const BufferSource& source, Label label, const Shape&... shape) {
+  return detail::BufferOn<Exec, DataType, MemorySpace, Layout...>(exec, source, label, shape...);
+}
+
+template <class DataType, class MemorySpace = void, class... Layout, class Exec, class... Shape>
+[[nodiscard]] auto make_buffer(const Exec& exec, Label label, const Shape&... shape) {
+  return detail::BufferOn<Exec, DataType, MemorySpace, Layout...>(exec, {}, label, shape...);
+}
+
+/// In page-locked host memory, which a device can copy to and from without the host waiting.
+template <class DataType, class... Layout, class Exec, class... Shape>
+[[nodiscard]] auto make_pinned_buffer(const Exec& exec, const BufferSource& source, Label label,
+                                      const Shape&... shape) {
+  return Buffer<DataType, detail::PinnedSpace, Layout...>(exec, source, label, shape...);
+}
+
+template <class DataType, class... Layout, class Exec, class... Shape>
+[[nodiscard]] auto make_pinned_buffer(const Exec& exec, Label label, const Shape&... shape) {
+  return Buffer<DataType, detail::PinnedSpace, Layout...>(exec, {}, label, shape...);
+}
+
+}  // namespace stiva

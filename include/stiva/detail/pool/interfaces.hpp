@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <stiva/errors.hpp>
+
+// All that the pool knows of devices. Kokkos, CUDA and the tests' simulated device implement it.
+namespace stiva::pool {
+
+/// A point in a stream. It outlives its stream.
+class STIVA_API Mark {
+ public:
+  virtual ~Mark() = default;
+  /// Whether the work before the point is done. Does not block.
+  virtual bool ready() const = 0;
+  virtual void wait() const = 0;
+};
+
+using StreamId = std::uint64_t;
+/// Shared by all streams whose work is done when the call that queued it returns.
+inline constexpr StreamId synchronous = 0;
+
+/// A queue of work that runs in order. The defaults suit a stream that can only be waited for.
+class STIVA_API Stream {
+ public:
+  virtual ~Stream() = default;
+  /// A stream may get the id of an earlier one only after that one's work is done. Not while capturing.
+  virtual StreamId id() const = 0;
+  virtual int device() const { return 0; }
+  /// Whether work is being recorded into a graph instead of run.
+  virtual bool is_capturing() const { return false; }
+  /// True only if all queued work is known to be done. Does not block.
+  virtual bool is_idle() const { return false; }
+  /// The point after the work queued so far, or null if this stream cannot mark one.
+  virtual std::shared_ptr<Mark> mark() const { return nullptr; }
+  /// Blocks until the queued work is done.
+  virtual void wait() const = 0;
+  /// Makes work that is queued from now on wait for the mark.
+  virtual void wait_for(const Mark& point) const { point.wait(); }
+};
+
+/// Makes work that is queued on `later` from now on wait for the work queued on `earlier` so far.
+inline void order_after(const Stream& later, const Stream& earlier) {
+  if (const auto point = earlier.mark())
+    later.wait_for(*point);
+  else
+    earlier.wait();
+}
+
+/// Four bytes that repeat through memory, starting at addresses that are multiples of four.
+using Pattern = std::uint32_t;
+
+/// A memory space. Where a stream may be null, all earlier work is done, and so is the call's when it returns.
+class STIVA_API MemoryResource {
+ public:
+  MemoryResource(std::string name, std::size_t alignment, bool is_host_accessible)
+      : name_(std::move(name)), alignment_(alignment), is_host_accessible_(is_host_accessible) {}
+  virtual ~MemoryResource() = default;
+
+  const std::string& name() const { return name_; }
+  /// Of every loan; a power of two.
+  std::size_t alignment() const { return alignment_; }
+  bool is_host_accessible() const { return is_host_accessible_; }
+
+  /// On the stream's device. Null when memory has run out.
+  virtual void* allocate(const Stream& stream, const char* label, std::size_t bytes) = 0;
+  /// No queued work uses the memory any more.
+  virtual void deallocate(const char* label, void* memory, std::size_t bytes) = 0;
+  /// Blocks until the work of every stream is done.
+  virtual void wait_for_all_streams() = 0;
+
+  /// The driver's own stream-ordered pool, where there is one.
+  virtual bool has_async_pool() const { return false; }
+  virtual void* allocate_async(const Stream& /*stream*/, std::size_t /*bytes*/) { return nullptr; }
+  virtual void deallocate_async(const Stream& /*stream*/, void* /*memory*/) {}
+
+  /// Both are ordered on the stream. The defaults serve memory that the host can touch.
+  virtual void fill(const Stream* stream, void* memory, std::size_t bytes, Pattern pattern);
+  /// The offset of the first byte that breaks the pattern, or `bytes`. Blocks.
+  virtual std::size_t find_difference(const Stream* stream, const void* memory, std::size_t bytes,
+                                      Pattern pattern);
+
+  /// A device sanitizer, if one is attached, learns of blocks and of the loans in them.
+  virtual bool has_sanitizer() const { return false; }
+  virtual void describe_block(void* /*block*/, std::size_t /*bytes*/) {}
+  virtual void forget_block(void* /*block*/) {}
+  virtual void describe_loan(void* /*block*/, void* /*data*/, std::size_t /*bytes*/, std::string_view /*label*/) {}
+  virtual void forget_loan(void* /*data*/) {}
+
+ private:
+  std::string name_;
+  std::size_t alignment_;
+  bool is_host_accessible_;
+};
+
+}  // namespace stiva::pool

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/pool/borrower.hpp>
+
+// From a View type and its constructor's arguments to the memory that it needs.
+namespace stiva::detail {
+
+template <class T>
+inline constexpr bool is_kokkos_complex = false;
+template <class T>
+inline constexpr bool is_kokkos_complex<Kokkos::complex<T>> = true;
+
+template <class T>
+inline constexpr bool holds_floating_point =
+    std::is_floating_point_v<T> || is_kokkos_complex<T> || std::is_same_v<T, Kokkos::Experimental::half_t> ||
+    std::is_same_v<T, Kokkos::Experimental::bhalf_t>;
+
+/// The pool runs no constructors or destructors.
+template <class T>
+concept Poolable = std::is_trivially_copyable_v<T> || holds_floating_point<T>;
+
+template <class T>
+concept Extent = std::is_convertible_v<T, std::size_t> && !std::is_floating_point_v<T>;
+
+template <class T>
+concept SpaceLike = requires { typename T::memory_space; };
+
+template <class Traits>
+using UnmanagedWith = Kokkos::MemoryTraits<unsigned{Kokkos::Unmanaged} |
+                                           (Traits::is_random_access ? unsigned{Kokkos::RandomAccess} : 0U) |
+                                           (Traits::is_atomic ? unsigned{Kokkos::Atomic} : 0U) |
+                                           (Traits::is_restrict ? unsigned{Kokkos::Restrict} : 0U) |
+                                           (Traits::is_aligned ? unsigned{Kokkos::Aligned} : 0U)>;
+
+template <class Exec, class DataType, class... Properties>
+struct LentView {
+  using Asked = Kokkos::ViewTraits<DataType, Properties...>;
+  static constexpr bool names_space = (SpaceLike<Properties> || ...);
+  static constexpr bool names_layout = (Kokkos::is_array_layout_v<Properties> || ...);
+  using type = Kokkos::View<
+      DataType, std::conditional_t<names_layout || names_space, typename Asked::array_layout, typename Exec::array_layout>,
+      std::conditional_t<names_space, typename Asked::device_type, typename Exec::device_type>,
+      UnmanagedWith<typename Asked::memory_traits>>;
+};
+
+template <class Exec, class View>
+  requires Kokkos::is_view_v<View>
+struct LentView<Exec, View> {
+  using type = std::remove_const_t<View>;
+};
+
+/// One dimension of a requested View. Signed, so that a negative argument shows as one.
+struct Dimension {
+  std::int64_t extent;
+  std::int64_t fixed;  ///< by the View's type, or -1
+  std::int64_t stride = 0;
+};
+
+/// Throws std::invalid_argument that says what is wrong with the dimensions.
+[[noreturn]] STIVA_API void throw_bad_shape(const Label& label, std::span<const Dimension> dimensions,
+                                            std::size_t element_size);
+/// The bytes from the first element to the end of the last. Throws like throw_bad_shape.
+STIVA_API std::size_t strided_bytes(const Label& label, std::span<const Dimension> dimensions,
+                                    std::size_t element_size);
+
+template <class View>
+using Dimensions = std::array<Dimension, View::rank()>;
+
+template <class View>
+constexpr Dimensions<View> fixed_dimensions() {
+  Dimensions<View> dimensions{};
+  std::size_t i = 0;
+  for (Dimension& dimension : dimensions) {
+    const std::int64_t fixed = i + 1 > View::rank_dynamic() ? static_cast<std::int64_t>(View::static_extent(i)) : -1;
+    dimension = {fixed, fixed};
+    ++i;
+  }
+  return dimensions;
+}
+
+template <class View>
+std::size_t dense_bytes(const Label& label, const Dimensions<View>& dimensions) {
+  std::int64_t bytes = sizeof(typename View::value_type);
+  bool is_wrong = false;
+  bool overflows = false;
+  bool is_empty = false;
+  for (const Dimension& dimension : dimensions) {
+    is_wrong |= dimension.extent < 0 || (dimension.fixed >= 0 && dimension.extent != dimension.fixed);
+    is_empty |= dimension.extent == 0;
+    overflows |= __builtin_mul_overflow(bytes, dimension.extent, &bytes);
+  }
+  if (is_wrong || (overflows && !is_empty)) throw_bad_shape(label, dimensions, sizeof(typename View::value_type));
+  return static_cast<std::size_t>(bytes);
+}
+
+/// Checks a View constructor's arguments, which Kokkos does in debug builds at most.
+template <class View, class... Arguments>
+std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
+  using Layout = typename View::array_layout;
+  constexpr bool is_strided = std::is_same_v<Layout, Kokkos::LayoutStride>;
+  constexpr std::size_t count = sizeof...(Arguments);
+  Dimensions<View> dimensions = fixed_dimensions<View>();
+
+  if constexpr (count == 1 && (std::is_same_v<Arguments, Layout> && ...)) {
+    const Layout& layout = (arguments, ...);
+    std::size_t i = 0;
+    for (Dimension& dimension : dimensions) {
+      // A layout may leave out the fixed extents.
+      const auto given = static_cast<std::int64_t>(layout.dimension[i++]);
+      if (dimension.fixed < 0 || given != -1) dimension.extent = given;
+    }
+    if (dense_bytes<View>(label, dimensions) == 0) return 0;
+    // Whether a layout's padding counts depends on the version of Kokkos, so ask a View.
+    const View probe(static_cast<typename View::pointer_type>(nullptr), layout);
+    i = 0;
+    for (Dimension& dimension : dimensions) dimension.stride = static_cast<std::int64_t>(probe.stride(i++));
+    return strided_bytes(label, dimensions, sizeof(typename View::value_type));
+  } else {
+    static_assert((Extent<Arguments> && ...), "stiva: give integer extents, or one layout of the View's own type");
+    static_assert(!is_strided || View::rank() == 0, "stiva: a LayoutStride View needs a Kokkos::LayoutStride, not extents");
+    static_assert(count == View::rank_dynamic() || count == View::rank(),
+                  "stiva: give one extent for each run-time dimension of the View");
+    [[maybe_unused]] std::size_t i = 0;
+    ((dimensions[i++].extent = static_cast<std::int64_t>(arguments)), ...);
+    return dense_bytes<View>(label, dimensions);
+  }
+}
+
+template <class View>
+pool::Request request_for(const Label& label, std::size_t bytes) {
+  using Value = typename View::non_const_value_type;
+  static_assert(Poolable<Value>,
+                "stiva: pooled memory holds trivially copyable types and Kokkos::complex only, because no "
+                "constructor or destructor runs");
+  return {label, bytes, alignof(Value), holds_floating_point<Value>};
+}
+
+template <class Argument>
+decltype(auto) as_view_argument(const Argument& argument) {
+  if constexpr (Extent<Argument>)
+    return static_cast<std::size_t>(argument);
+  else
+    return argument;
+}
+
+template <class View, class... Arguments>
+View wrap(void* memory, const Arguments&... arguments) {
+  return View(static_cast<typename View::pointer_type>(memory), as_view_argument(arguments)...);
+}
+
+}  // namespace stiva::detail

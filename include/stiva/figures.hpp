@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace stiva {
+
+inline constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
+
+/// A pool's figures for one memory space.
+struct Usage {
+  std::size_t in_use = 0;                 ///< bytes as requested, scratch and buffers together
+  std::size_t peak = 0;                   ///< the most that in_use has been
+  std::size_t reserved = 0;               ///< bytes held from Kokkos
+  std::size_t upstream_allocations = 0;   ///< blocks that Kokkos has given
+  std::size_t out_of_order_releases = 0;  ///< locks released while a newer View lived on their stack
+
+  friend bool operator==(const Usage&, const Usage&) = default;
+};
+
+/// The loans with one label.
+struct LabelUsage {
+  std::string label;
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+
+  friend bool operator==(const LabelUsage&, const LabelUsage&) = default;
+};
+
+/// What report_peak_usage prints for one memory space on one device.
+struct PeakReport {
+  std::string space;
+  int device = 0;
+  Usage usage;
+  std::size_t size_to_reserve = 0;       ///< what the largest stack has needed, with its padding
+  std::vector<LabelUsage> live_at_peak;  ///< largest first
+};
+
+struct CopyCount {
+  std::size_t calls = 0;
+  std::size_t bytes = 0;
+
+  friend bool operator==(const CopyCount&, const CopyCount&) = default;
+};
+
+/// The copies that Stiva has made, by direction.
+struct CopyCounts {
+  CopyCount to_device, to_host, on_device, on_host;
+
+  friend bool operator==(const CopyCounts&, const CopyCounts&) = default;
+};
+
+}  // namespace stiva

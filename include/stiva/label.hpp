@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string_view>
+#include <type_traits>
+
+namespace stiva {
+
+/// A parameter that takes any string, and notes the line that passed it, for STIVA_CHECK's messages.
+/// A function that takes Views on its caller's behalf can take a Label and pass it on. It does not own its text.
+struct Label {
+  Label(const char* label, const char* caller_file = __builtin_FILE(), int caller_line = __builtin_LINE())
+      : text(label != nullptr ? label : ""), file(caller_file), line(caller_line) {}
+
+  template <class String>
+    requires(std::is_class_v<String> && std::is_convertible_v<const String&, std::string_view>)
+  Label(const String& label, const char* caller_file = __builtin_FILE(), int caller_line = __builtin_LINE())
+      : text(label), file(caller_file), line(caller_line) {}
+
+  std::string_view text;
+  const char* file;
+  int line;
+};
+
+}  // namespace stiva

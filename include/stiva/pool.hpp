@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <iostream>
+#include <memory>
+#include <vector>
+
+#include <stiva/detail/memory_space.hpp>
+#include <stiva/figures.hpp>
+
+namespace stiva {
+
+class Pool;
+
+/// The pool that locks and buffers use unless they are given another.
+STIVA_API Pool& global_pool();
+
+namespace detail {
+inline const std::shared_ptr<pool::Lender>& lender_of(const Pool& handle);
+}
+
+/// A pool with blocks, limits and figures of its own. Copies share it, and it lives as long as any of them or
+/// of its loans. It may be made before Kokkos::initialize and end after Kokkos::finalize. Thread-safe.
+class STIVA_API Pool {
+ public:
+  Pool();
+  // No move, so that a handle is never empty.
+  Pool(const Pool&) = default;
+  Pool& operator=(const Pool&) = default;
+
+  /// Makes room for `bytes` of Views on the calling thread's stack for `exec`, until the next trim.
+  template <class MemorySpace = void, class Exec>
+  void reserve(const Exec& exec, std::size_t bytes) {
+    using Space = typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space;
+    static_assert(detail::can_lend<Exec, Space>, "stiva::reserve: a host instance cannot order device memory");
+    reserve_in(detail::resource_of<Space>(), detail::StreamOf<Exec>(exec), bytes);
+  }
+
+  /// Caps the bytes held from Kokkos on each device; no_limit lifts the cap. Live loans are never touched.
+  template <class MemorySpace = detail::DeviceSpace>
+  void set_limit(std::size_t bytes) {
+    set_limit_of(detail::resource_of<MemorySpace>(), bytes);
+  }
+
+  /// Gives idle blocks back to Kokkos. If there are any, waits for every instance.
+  void trim();
+  /// The same for the blocks of one instance. Synchronous host instances count as one.
+  template <class Exec>
+  void trim(const Exec& exec) {
+    trim_stream(detail::StreamOf<Exec>(exec));
+  }
+
+  /// Added up over the devices.
+  template <class MemorySpace = detail::DeviceSpace>
+  Usage usage() const {
+    return usage_of(detail::resource_of<MemorySpace>());
+  }
+  /// Lowers every space's peak to what is in use now.
+  void reset_peak();
+  /// One for each memory space and device that has been used, in order of name.
+  std::vector<PeakReport> peak_reports() const;
+  void report_peak_usage(std::ostream& out = std::cout) const;
+
+ private:
+  friend Pool& global_pool();
+  friend const std::shared_ptr<pool::Lender>& detail::lender_of(const Pool& handle);
+
+  explicit Pool(std::shared_ptr<pool::Lender> lender) : lender_(std::move(lender)) {}
+  bool is_global() const { return lender_ == global_pool().lender_; }
+  void reserve_in(pool::MemoryResource& resource, const pool::Stream& stream, std::size_t bytes);
+  void set_limit_of(pool::MemoryResource& resource, std::size_t bytes);
+  void trim_stream(const pool::Stream& stream);
+  Usage usage_of(pool::MemoryResource& resource) const;
+
+  std::shared_ptr<pool::Lender> lender_;
+};
+
+inline const std::shared_ptr<pool::Lender>& detail::lender_of(const Pool& handle) { return handle.lender_; }
+
+// The same calls on the global pool.
+
+template <class MemorySpace = void, class Exec>
+void reserve(const Exec& exec, std::size_t bytes) {
+  global_pool().reserve<MemorySpace>(exec, bytes);
+}
+
+template <class MemorySpace = detail::DeviceSpace>
+void set_limit(std::size_t bytes) {
+  global_pool().set_limit<MemorySpace>(bytes);
+}
+
+inline void trim() { global_pool().trim(); }
+
+template <class Exec>
+void trim(const Exec& exec) {
+  global_pool().trim(exec);
+}
+
+}  // namespace stiva

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <type_traits>
+
+#include <stiva/detail/initialise.hpp>
+#include <stiva/detail/view_shape.hpp>
+#include <stiva/label.hpp>
+#include <stiva/pool.hpp>
+
+namespace stiva {
+
+/// What ScratchLock<Exec>::view<Type...> returns.
+template <class Exec, class... Type>
+using ScratchView = typename detail::LentView<Exec, Type...>::type;
+
+namespace detail {
+
+/// The return type of the deleted overloads, which compilers print.
+struct the_lock_must_outlive_its_views_so_give_it_a_name;
+
+[[noreturn]] STIVA_API void throw_lock_owns_nothing(std::string_view what);
+
+template <class View, class Space = typename View::device_type>
+using ViewLike = Kokkos::View<typename View::non_const_data_type, typename View::array_layout, Space,
+                              Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+}  // namespace detail
+
+/// Borrows Views from a pool, and gives them all back when it ends. Work on its instance may still be running
+/// then; work on any other needs also_used_on. One thread at a time may use a lock, whichever thread that is.
+///
+/// A move hands the Views over. A copy owns nothing, so an object with a lock in it can be captured by a kernel.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class ScratchLock {
+  using NotOnATemporary = detail::the_lock_must_outlive_its_views_so_give_it_a_name;
+
+ public:
+  using execution_space = Exec;
+
+  ScratchLock() : ScratchLock(global_pool()) {}
+  explicit ScratchLock(const Pool& from) : ScratchLock(default_instance(), from) {}
+  explicit ScratchLock(const Exec& exec) : ScratchLock(exec, global_pool()) {}
+  ScratchLock(const Exec& exec, const Pool& from) : record_(&detail::open_record(exec)) {
+    record_->keep(detail::lender_of(from));
+  }
+
+  KOKKOS_FUNCTION ScratchLock(const ScratchLock& /*other*/) noexcept {}
+  KOKKOS_FUNCTION ScratchLock(ScratchLock&& other) noexcept : record_(other.record_) { other.record_ = nullptr; }
+  KOKKOS_FUNCTION ScratchLock& operator=(const ScratchLock& other) noexcept {
+    if (this != &other) *this = ScratchLock(other);
+    return *this;
+  }
+  KOKKOS_FUNCTION ScratchLock& operator=(ScratchLock&& other) noexcept {
+    ScratchLock taken(static_cast<ScratchLock&&>(other));
+    Kokkos::kokkos_swap(record_, taken.record_);
+    return *this;
+  }
+  KOKKOS_FUNCTION ~ScratchLock() { KOKKOS_IF_ON_HOST((if (record_ != nullptr) record_->drop();)) }
+
+  /// An uninitialised View. `Type...` is a View's template arguments, or a whole View type; `shape` is its
+  /// extents or a layout. Throws std::invalid_argument, OutOfMemory or MisuseError, and then takes nothing.
+  template <class... Type, class... Shape>
+  [[nodiscard]] ScratchView<Exec, Type...> view(Label label, const Shape&... shape) const& {
+    using View = ScratchView<Exec, Type...>;
+    return detail::wrap<View>(take<View>(label, detail::bytes_for<View>(label, shape...)), shape...);
+  }
+
+  /// With T{} in every element. Like filled and clone, it queues a kernel and does not wait.
+  template <class... Type, class... Shape>
+  [[nodiscard]] ScratchView<Exec, Type...> zeros(Label label, const Shape&... shape) const& {
+    return filled<Type...>(label, typename ScratchView<Exec, Type...>::non_const_value_type{}, shape...);
+  }
+
+  template <class... Type, class... Shape>
+  [[nodiscard]] ScratchView<Exec, Type...> filled(
+      Label label, const typename ScratchView<Exec, Type...>::non_const_value_type& value,
+      const Shape&... shape) const& {
+    using View = ScratchView<Exec, Type...>;
+    const std::size_t bytes = detail::bytes_for<View>(label, shape...);
+    void* const memory = take<View>(label, bytes);
+    detail::fill<typename View::memory_space>(exec(), memory, bytes, value);
+    return detail::wrap<View>(memory, shape...);
+  }
+
+  /// Uninitialised, with the model's value type, extents, layout and memory space, but writable and without gaps.
+  template <class View>
+  [[nodiscard]] detail::ViewLike<View> like(Label label, const View& model) const& {
+    return view<detail::ViewLike<View>>(label, detail::compact_layout(model));
+  }
+
+  /// like(), with the model's values.
+  template <class View>
+  [[nodiscard]] detail::ViewLike<View> clone(Label label, const View& model) const& {
+    const auto copy = like(label, model);
+    detail::copy_compactly(exec(), copy.data(), model);
+    return copy;
+  }
+
+  /// like(), in HostSpace. It is never the model itself.
+  template <class View>
+  [[nodiscard]] detail::ViewLike<View, Kokkos::HostSpace> mirror(Label label, const View& model) const& {
+    return view<detail::ViewLike<View, Kokkos::HostSpace>>(label, detail::compact_layout(model));
+  }
+
+  template <class... Type, class... Arguments>
+  NotOnATemporary* view(Label, const Arguments&...) const&& = delete;
+  template <class... Type, class... Arguments>
+  NotOnATemporary* zeros(Label, const Arguments&...) const&& = delete;
+  template <class... Type, class... Arguments>
+  NotOnATemporary* filled(Label, const Arguments&...) const&& = delete;
+  template <class View>
+  NotOnATemporary* like(Label, const View&) const&& = delete;
+  template <class View>
+  NotOnATemporary* clone(Label, const View&) const&& = delete;
+  template <class View>
+  NotOnATemporary* mirror(Label, const View&) const&& = delete;
+
+  /// Call it before `other` gets work on this lock's Views. That work then waits for the memory's previous use,
+  /// and the next use waits for that work. The lock keeps `other` for the rest of its life.
+  template <class OtherExec>
+  void also_used_on(const OtherExec& other) const {
+    owned("also_used_on").also_used_on(*detail::Record<OtherExec>(other).get());
+  }
+
+  /// Gives the Views back now. The lock can take more afterwards.
+  void release() noexcept {
+    if (record_ != nullptr) record_->release();
+  }
+
+  const Exec& exec() const { return detail::instance_of<Exec>(owned("exec")); }
+
+ private:
+  static decltype(auto) default_instance() {
+    detail::require_running();
+    if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>)
+      return detail::default_instance();
+    else
+      return Exec();
+  }
+
+  pool::Borrower& owned(std::string_view what) const {
+    if (record_ == nullptr) detail::throw_lock_owns_nothing(what);
+    return *record_;
+  }
+
+  template <class View>
+  void* take(const Label& label, std::size_t bytes) const {
+    static_assert(detail::can_lend<Exec, typename View::memory_space>,
+                  "stiva::ScratchLock: a host instance cannot order device memory; lock with a device instance");
+    pool::Borrower& record = owned(label.text);
+    return record.take(*record.kept(), detail::resource_of<View>(), detail::request_for<View>(label, bytes));
+  }
+
+  pool::Borrower* record_ = nullptr;
+};
+
+/// scratch.view<Type...>(), for templates, where that would need the `template` keyword.
+template <class... Type, class Exec, class... Shape>
+[[nodiscard]] ScratchView<Exec, Type...> scratch_view(const ScratchLock<Exec>& scratch, Label label,
+                                                      const Shape&... shape) {
+  return scratch.template view<Type...>(label, shape...);
+}
+
+template <class... Type, class Exec, class... Shape>
+[[nodiscard]] ScratchView<Exec, Type...> scratch_zeros(const ScratchLock<Exec>& scratch, Label label,
+                                                       const Shape&... shape) {
+  return scratch.template zeros<Type...>(label, shape...);
+}
+
+template <class... Type, class Exec, class... Shape>
+[[nodiscard]] ScratchView<Exec, Type...> scratch_filled(
+    const ScratchLock<Exec>& scratch, Label label,
+    const typename ScratchView<Exec, Type...>::non_const_value_type& value, const Shape&... shape) {
+  return scratch.template filled<Type...>(label, value, shape...);
+}
+
+template <class... Type, class Exec, class... Arguments>
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_view(const ScratchLock<Exec>&&, Label,
+                                                                        const Arguments&...) = delete;
+template <class... Type, class Exec, class... Arguments>
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_zeros(const ScratchLock<Exec>&&, Label,
+                                                                         const Arguments&...) = delete;
+template <class... Type, class Exec, class... Arguments>
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_filled(const ScratchLock<Exec>&&, Label,
+                                                                          const Arguments&...) = delete;
+
+}  // namespace stiva

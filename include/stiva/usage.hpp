@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <iostream>
+#include <vector>
+
+#include <stiva/detail/copy_ledger.hpp>
+#include <stiva/figures.hpp>
+#include <stiva/pool.hpp>
+
+// The global pool's figures. These calls are thread-safe, wait for no instance, and work after finalize too.
+namespace stiva {
+
+template <class MemorySpace = detail::DeviceSpace>
+Usage usage() {
+  return global_pool().usage<MemorySpace>();
+}
+
+inline void reset_peak() { global_pool().reset_peak(); }
+
+inline std::vector<PeakReport> peak_reports() { return global_pool().peak_reports(); }
+
+/// A table for each memory space, with the labels that were live at its peak; then the copies.
+inline void report_peak_usage(std::ostream& out = std::cout) { global_pool().report_peak_usage(out); }
+
+inline CopyCounts copy_counts() { return detail::counted_copies(); }
+
+inline void reset_copy_counts() { detail::forget_copies(); }
+
+}  // namespace stiva

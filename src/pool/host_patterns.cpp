@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include <stiva/detail/pool/interfaces.hpp>
+
+namespace stiva::pool {
+namespace {
+
+constexpr std::size_t sample_bytes = 4096;
+using Sample = std::array<unsigned char, sample_bytes + sizeof(Pattern)>;
+
+/// Makes the pattern as it should read from `memory` on, so that memcpy and memcmp can do the work.
+const unsigned char* make_sample(Sample& sample, const void* memory, std::size_t bytes, Pattern pattern) {
+  const std::size_t phase = reinterpret_cast<std::uintptr_t>(memory) % sizeof(Pattern);
+  for (std::size_t i = 0; i < phase + std::min(bytes, sample_bytes); i += sizeof(Pattern))
+    std::memcpy(&sample[i], &pattern, sizeof(Pattern));
+  return sample.data() + phase;
+}
+
+}  // namespace
+
+void MemoryResource::fill(const Stream* /*stream*/, void* memory, std::size_t bytes, Pattern pattern) {
+  Sample storage;
+  const unsigned char* sample = make_sample(storage, memory, bytes, pattern);
+  for (std::size_t done = 0; done < bytes; done += sample_bytes)
+    std::memcpy(static_cast<unsigned char*>(memory) + done, sample, std::min(sample_bytes, bytes - done));
+}
+
+std::size_t MemoryResource::find_difference(const Stream* /*stream*/, const void* memory, std::size_t bytes,
+                                            Pattern pattern) {
+  Sample storage;
+  const unsigned char* sample = make_sample(storage, memory, bytes, pattern);
+  for (std::size_t done = 0; done < bytes; done += sample_bytes) {
+    const unsigned char* first = static_cast<const unsigned char*>(memory) + done;
+    const std::size_t count = std::min(sample_bytes, bytes - done);
+    if (std::memcmp(first, sample, count) != 0)
+      return done + static_cast<std::size_t>(std::mismatch(first, first + count, sample).first - first);
+  }
+  return bytes;
+}
+
+}  // namespace stiva::pool

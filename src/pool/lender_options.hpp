@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <stiva/detail/settings.hpp>
+
+namespace stiva::pool {
+
+struct LenderOptions {
+  const char* block_label = "stiva::block";
+  std::size_t smallest_block = std::size_t{1} << 20;
+  Allocator allocator = Allocator::Caching;
+  detail::SizeBySpace reserve;  ///< for the first stack of each space
+  detail::SizeBySpace limit;
+  bool check = false;
+  bool trace = false;
+
+  // For Stiva's own workspaces.
+  bool is_observed = true;
+  bool zeroes_blocks = false;   ///< and borrowers leave their loans zero
+  bool borrowers_wait = false;  ///< for their work before they release, so streams do not matter
+};
+
+}  // namespace stiva::pool

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "pool/observers.hpp"
+
+#include <dlfcn.h>
+
+namespace stiva::pool {
+namespace {
+
+template <class Function>
+Function find_in_program(const char* name) {
+  return reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, name));
+}
+
+/// Looked up at run time, so that a sanitized program needs no sanitized build of Stiva.
+struct Asan {
+  using Call = void (*)(const volatile void*, std::size_t);
+  Call poison = find_in_program<Call>("__asan_poison_memory_region");
+  Call unpoison = find_in_program<Call>("__asan_unpoison_memory_region");
+};
+
+const Asan& asan() {
+  static const Asan found;
+  return found;
+}
+
+}  // namespace
+
+Observers::Observers(MemoryResource& resource, const LenderOptions& options) : resource_(resource) {
+  if (!options.is_observed) return;
+  if (options.check) checker_.emplace(resource);
+  profiler_ = find_in_program<LoanHook>(loan_hook_name);
+  has_asan_ = resource.is_host_accessible() && asan().poison != nullptr;
+  // The checker's own kernels write outside the loans.
+  has_device_sanitizer_ = resource.has_sanitizer() && !options.check;
+  if (checker_ || has_asan_ || has_device_sanitizer_) guard_ = resource.alignment();
+  any_ = guard_ > 0 || profiler_ != nullptr;
+}
+
+void Observers::block_added(const Block& block) {
+  if (has_asan_) asan().poison(block.allocation, block.size);
+  if (has_device_sanitizer_) resource_.describe_block(block.allocation, block.size);
+}
+
+void Observers::block_removed(const Block& block) {
+  if (has_asan_) asan().unpoison(block.allocation, block.size);
+  if (has_device_sanitizer_) resource_.forget_block(block.allocation);
+  if (checker_) checker_->reclaim(block.allocation, block.end(), nullptr);
+}
+
+void Observers::lent(const Piece& loan, const Stream& stream) {
+  const bool is_pooled = loan.block != nullptr;
+  if (has_asan_ && is_pooled) asan().unpoison(loan.begin, loan.span());
+  if (checker_) checker_->lent(loan, stream);
+  if (has_asan_ && is_pooled) {
+    asan().poison(loan.begin, loan.span());
+    asan().unpoison(loan.data, loan.bytes);
+  }
+  if (loan.bytes == 0) return;
+  if (has_device_sanitizer_ && is_pooled)
+    resource_.describe_loan(loan.block->allocation, loan.data, loan.bytes, loan.label.text());
+  tell_profiler(loan, true);
+}
+
+void Observers::released(const Piece& loan) {
+  if (loan.bytes == 0) return;
+  if (has_device_sanitizer_ && loan.block != nullptr) resource_.forget_loan(loan.data);
+  tell_profiler(loan, false);
+}
+
+void Observers::drained(const Piece& loan, const Stream* stream) {
+  const bool is_asan_told = has_asan_ && loan.block != nullptr;
+  if (checker_) {
+    if (is_asan_told) asan().unpoison(loan.begin, loan.span());
+    checker_->released(loan, stream);
+  }
+  if (is_asan_told) asan().poison(loan.begin, loan.span());
+}
+
+void Observers::tell_profiler(const Piece& loan, bool is_taken) const {
+  if (profiler_ == nullptr) return;
+  const std::string_view label = loan.label.text();
+  const LoanEvent event{resource_.name().c_str(), label.data(), label.size(), loan.data, loan.bytes,
+                        is_taken ? 1U : 0U, loan.is_buffer ? 1U : 0U};
+  profiler_(&event);
+}
+
+}  // namespace stiva::pool

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <optional>
+
+#include "pool/checker.hpp"
+#include "pool/lender_options.hpp"
+#include "pool/loan_hook.hpp"
+
+namespace stiva::pool {
+
+/// Tells whoever watches about blocks and loans: STIVA_CHECK, AddressSanitizer, a device's sanitizer and the
+/// profiler. Thread-safe; called without the pool's mutex, by the thread that has the memory to itself.
+class Observers {
+ public:
+  Observers(MemoryResource& resource, const LenderOptions& options);
+
+  /// When false, the calls about loans do nothing and can be skipped.
+  bool any() const { return any_; }
+  /// The bytes to leave free on both sides of a loan.
+  std::size_t guard(Allocator allocator) const { return checker_ || allocator == Allocator::Caching ? guard_ : 0; }
+
+  void block_added(const Block& block);
+  /// All streams are idle.
+  void block_removed(const Block& block);
+
+  void lent(const Piece& loan, const Stream& stream);
+  /// The owner has let go, but queued work may still use the memory.
+  void released(const Piece& loan);
+  /// Nothing that is not ordered before `stream` uses the memory any more.
+  void drained(const Piece& loan, const Stream* stream);
+
+ private:
+  void tell_profiler(const Piece& loan, bool is_taken) const;
+
+  MemoryResource& resource_;
+  std::optional<Checker> checker_;
+  LoanHook profiler_ = nullptr;
+  bool has_asan_ = false;
+  bool has_device_sanitizer_ = false;
+  bool any_ = false;
+  std::size_t guard_ = 0;
+};
+
+}  // namespace stiva::pool
