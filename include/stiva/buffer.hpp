@@ -27,8 +27,8 @@ struct the_buffer_must_outlive_its_view_so_give_it_a_name;
 
 }  // namespace detail
 
-/// Pooled memory whose lifetime does not nest. Copies share it, and the last one gives it back, ordered on the
-/// instance that it was made on: work there may still be running. Work on any other needs also_used_on.
+/// Pooled memory whose lifetime does not nest. Copies share it, and the last one gives it back, ordered on
+/// the instance that it was made on: work there may still be running. Work on any other needs also_used_on.
 /// A kernel can capture a buffer. Like a std::shared_ptr, its copies may be used on several threads.
 template <class DataType, class MemorySpace = detail::DeviceSpace,
           class Layout = typename MemorySpace::execution_space::array_layout>
@@ -43,7 +43,8 @@ class Buffer {
   /// Uninitialised; see make_buffer.
   template <class Exec, class... Shape>
   Buffer(const Exec& exec, const BufferSource& source, Label label, const Shape&... shape) {
-    pool::Request request = detail::request_for<view_type>(label, detail::bytes_for<view_type>(label, shape...));
+    pool::Request request =
+        detail::request_for<view_type>(label, detail::bytes_for<view_type>(label, shape...));
     request.is_buffer = true;
     request.allocator = source.allocator;
     take(exec, detail::lender_of(source.pool), request, shape...);
@@ -51,7 +52,8 @@ class Buffer {
 
   /// As between Views: to const values, or from fixed extents to run-time ones.
   template <class OtherData, class OtherLayout>
-    requires std::is_convertible_v<typename Buffer<OtherData, MemorySpace, OtherLayout>::value_type (*)[], value_type (*)[]>
+    requires std::is_convertible_v<typename Buffer<OtherData, MemorySpace, OtherLayout>::value_type (*)[],
+                                   value_type (*)[]>
   KOKKOS_FUNCTION Buffer(const Buffer<OtherData, MemorySpace, OtherLayout>& other)
       : record_(other.record_), view_(other.view_) {}
 
@@ -78,18 +80,20 @@ class Buffer {
   int use_count() const { return *this ? record_->owners() : 0; }
   std::string label() const { return std::string(*this ? record_->last_request().label.text : ""); }
 
-  /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that is
-  /// large enough, shared with no copy and on the same stream. Other copies stay as they are.
+  /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that
+  /// is large enough, shared with no copy and on the same stream. Other copies stay as they are.
   template <class Exec, class... Shape>
   void realloc(const Exec& exec, const Shape&... shape) {
-    static_assert(!std::is_const_v<value_type>, "stiva::Buffer::realloc: a buffer of const values is read-only");
+    static_assert(!std::is_const_v<value_type>,
+                  "stiva::Buffer::realloc: a buffer of const values is read-only");
     if (!*this) {
       *this = Buffer(exec, {}, "buffer", shape...);
       return;
     }
     pool::Request request = record_->last_request();
     request.bytes = detail::bytes_for<view_type>(request.label, shape...);
-    void* const memory = use_count() == 1 ? record_->resize(detail::StreamOf<Exec>(exec), request.bytes) : nullptr;
+    void* const memory =
+        use_count() == 1 ? record_->resize(detail::StreamOf<Exec>(exec), request.bytes) : nullptr;
     if (memory != nullptr)
       view_ = detail::wrap<view_type>(memory, shape...);
     else
@@ -120,7 +124,8 @@ class Buffer {
                   "stiva::Buffer: a host instance cannot order device memory; pass a device instance");
     detail::SharedRecord record(detail::open_record(exec));
     record->keep(lender);
-    view_ = detail::wrap<view_type>(record->take(*lender, detail::resource_of<memory_space>(), request), shape...);
+    view_ = detail::wrap<view_type>(record->take(*lender, detail::resource_of<memory_space>(), request),
+                                    shape...);
     record_ = std::move(record);
   }
 
@@ -132,14 +137,17 @@ namespace detail {
 
 template <class Exec, class DataType, class MemorySpace, class... Layout>
 using BufferOn =
-    Buffer<DataType, typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space, Layout...>;
+    Buffer<DataType,
+           typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space,
+           Layout...>;
 
 }  // namespace detail
 
-/// An uninitialised buffer, in the instance's memory space unless another is named. `shape` is its extents or a
-/// layout. Throws std::invalid_argument, OutOfMemory or MisuseError.
+/// An uninitialised buffer, in the instance's memory space unless another is named. `shape` is its extents or
+/// a layout. Throws std::invalid_argument, OutOfMemory or MisuseError.
 template <class DataType, class MemorySpace = void, class... Layout, class Exec, class... Shape>
-[[nodiscard]] auto make_buffer(const Exec& exec, const BufferSource& source, Label label, const Shape&... shape) {
+[[nodiscard]] auto make_buffer(const Exec& exec, const BufferSource& source, Label label,
+                               const Shape&... shape) {
   return detail::BufferOn<Exec, DataType, MemorySpace, Layout...>(exec, source, label, shape...);
 }
 

@@ -7,7 +7,8 @@
 namespace stiva {
 
 /// A parameter that takes any string, and notes the line that passed it, for STIVA_CHECK's messages.
-/// A function that takes Views on its caller's behalf can take a Label and pass it on. It does not own its text.
+/// A function that takes Views on its caller's behalf can take a Label and pass it on. It does not own its
+/// text.
 struct Label {
   Label(const char* label, const char* caller_file = __builtin_FILE(), int caller_line = __builtin_LINE())
       : text(label != nullptr ? label : ""), file(caller_file), line(caller_line) {}

@@ -36,7 +36,8 @@ auto make_view(T* pointer, const First& first, const Rest&... rest) {
 /// Rank 0 for a scalar. An array keeps its extents, and C's order of elements.
 template <class MemorySpace, class T>
 auto make_view(T& object) {
-  static_assert(!std::is_pointer_v<T>, "stiva::make_view: a pointer needs extents; for one element pass *pointer");
+  static_assert(!std::is_pointer_v<T>,
+                "stiva::make_view: a pointer needs extents; for one element pass *pointer");
   auto* const first = reinterpret_cast<std::remove_all_extents_t<T>*>(std::addressof(object));
   if constexpr (std::rank_v<T> > 1)
     return Kokkos::View<T, Kokkos::LayoutRight, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>(first);

@@ -33,7 +33,8 @@ class STIVA_API Pool {
   template <class MemorySpace = void, class Exec>
   void reserve(const Exec& exec, std::size_t bytes) {
     using Space = typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space;
-    static_assert(detail::can_lend<Exec, Space>, "stiva::reserve: a host instance cannot order device memory");
+    static_assert(detail::can_lend<Exec, Space>,
+                  "stiva::reserve: a host instance cannot order device memory");
     reserve_in(detail::resource_of<Space>(), detail::StreamOf<Exec>(exec), bytes);
   }
 

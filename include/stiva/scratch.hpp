@@ -30,7 +30,8 @@ using ViewLike = Kokkos::View<typename View::non_const_data_type, typename View:
 /// Borrows Views from a pool, and gives them all back when it ends. Work on its instance may still be running
 /// then; work on any other needs also_used_on. One thread at a time may use a lock, whichever thread that is.
 ///
-/// A move hands the Views over. A copy owns nothing, so an object with a lock in it can be captured by a kernel.
+/// A move hands the Views over. A copy owns nothing, so an object with a lock in it can be captured by a
+/// kernel.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class ScratchLock {
   using NotOnATemporary = detail::the_lock_must_outlive_its_views_so_give_it_a_name;
@@ -46,7 +47,9 @@ class ScratchLock {
   }
 
   KOKKOS_FUNCTION ScratchLock(const ScratchLock& /*other*/) noexcept {}
-  KOKKOS_FUNCTION ScratchLock(ScratchLock&& other) noexcept : record_(other.record_) { other.record_ = nullptr; }
+  KOKKOS_FUNCTION ScratchLock(ScratchLock&& other) noexcept : record_(other.record_) {
+    other.record_ = nullptr;
+  }
   KOKKOS_FUNCTION ScratchLock& operator=(const ScratchLock& other) noexcept {
     if (this != &other) *this = ScratchLock(other);
     return *this;
@@ -83,7 +86,8 @@ class ScratchLock {
     return detail::wrap<View>(memory, shape...);
   }
 
-  /// Uninitialised, with the model's value type, extents, layout and memory space, but writable and without gaps.
+  /// Uninitialised, with the model's value type, extents, layout and memory space, but writable and without
+  /// gaps.
   template <class View>
   [[nodiscard]] detail::ViewLike<View> like(Label label, const View& model) const& {
     return view<detail::ViewLike<View>>(label, detail::compact_layout(model));
@@ -116,8 +120,8 @@ class ScratchLock {
   template <class View>
   NotOnATemporary* mirror(Label, const View&) const&& = delete;
 
-  /// Call it before `other` gets work on this lock's Views. That work then waits for the memory's previous use,
-  /// and the next use waits for that work. The lock keeps `other` for the rest of its life.
+  /// Call it before `other` gets work on this lock's Views. That work then waits for the memory's previous
+  /// use, and the next use waits for that work. The lock keeps `other` for the rest of its life.
   template <class OtherExec>
   void also_used_on(const OtherExec& other) const {
     owned("also_used_on").also_used_on(*detail::Record<OtherExec>(other).get());
@@ -146,8 +150,9 @@ class ScratchLock {
 
   template <class View>
   void* take(const Label& label, std::size_t bytes) const {
-    static_assert(detail::can_lend<Exec, typename View::memory_space>,
-                  "stiva::ScratchLock: a host instance cannot order device memory; lock with a device instance");
+    static_assert(
+        detail::can_lend<Exec, typename View::memory_space>,
+        "stiva::ScratchLock: a host instance cannot order device memory; lock with a device instance");
     pool::Borrower& record = owned(label.text);
     return record.take(*record.kept(), detail::resource_of<View>(), detail::request_for<View>(label, bytes));
   }

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <stiva/buffer.hpp>
 #include <stiva/errors.hpp>
+#include <stiva/scratch.hpp>
+#include <stiva/usage.hpp>

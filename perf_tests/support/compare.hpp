@@ -60,9 +60,11 @@ inline double median(std::vector<double> values) {
 }
 
 /// Times batches of the two in turn, so that a drifting machine slows both alike, and reports the median
-/// speed-up: the baseline's time, multiplied by `baseline_scale`, over Stiva's. Each must wait for its own work.
+/// speed-up: the baseline's time, multiplied by `baseline_scale`, over Stiva's. Each must wait for its own
+/// work.
 template <class Stiva, class Baseline>
-void compare(benchmark::State& state, Target target, Stiva stiva, Baseline baseline, double baseline_scale = 1) {
+void compare(benchmark::State& state, Target target, Stiva stiva, Baseline baseline,
+             double baseline_scale = 1) {
   const long stiva_calls = calls_a_batch(stiva);
   const long baseline_calls = calls_a_batch(baseline);
   std::vector<double> stiva_times, baseline_times, speedups;

@@ -37,7 +37,9 @@ class DeviceResource : public detail::SpaceResource<Kokkos::CudaSpace> {
     return nullptr;
   }
 
-  void deallocate_async(const pool::Stream& stream, void* memory) override { cudaFreeAsync(memory, handle_of(stream)); }
+  void deallocate_async(const pool::Stream& stream, void* memory) override {
+    cudaFreeAsync(memory, handle_of(stream));
+  }
 
  private:
   static cudaStream_t handle_of(const pool::Stream& stream) {

@@ -14,7 +14,8 @@ namespace stiva::detail {
 namespace {
 
 void require_success(cudaError_t error, const char* call) {
-  if (error != cudaSuccess) throw std::runtime_error(std::string("stiva: ") + call + ": " + cudaGetErrorString(error));
+  if (error != cudaSuccess)
+    throw std::runtime_error(std::string("stiva: ") + call + ": " + cudaGetErrorString(error));
 }
 
 /// A query must not leave its "not yet" behind as the thread's last error, which Kokkos may look at.
@@ -78,9 +79,12 @@ class EventMark final : public pool::Mark {
   // A stream that waits for the event keeps waiting for this record of it, whatever is recorded next.
   ~EventMark() override { EventStore::instance().put(device_, event_); }
 
-  bool ready() const override { return EventStore::instance().is_closed() || is_finished(cudaEventQuery(event_)); }
+  bool ready() const override {
+    return EventStore::instance().is_closed() || is_finished(cudaEventQuery(event_));
+  }
   void wait() const override {
-    if (!EventStore::instance().is_closed()) require_success(cudaEventSynchronize(event_), "cudaEventSynchronize");
+    if (!EventStore::instance().is_closed())
+      require_success(cudaEventSynchronize(event_), "cudaEventSynchronize");
   }
   cudaEvent_t event() const { return event_; }
 
@@ -116,7 +120,9 @@ bool CudaStream::is_capturing() const {
 }
 
 // A query would break a capture, and a recorded event would belong to its graph.
-bool CudaStream::is_idle() const { return !is_capturing() && is_finished(cudaStreamQuery(exec().cuda_stream())); }
+bool CudaStream::is_idle() const {
+  return !is_capturing() && is_finished(cudaStreamQuery(exec().cuda_stream()));
+}
 
 std::shared_ptr<pool::Mark> CudaStream::mark() const {
   if (is_capturing()) return nullptr;
@@ -129,7 +135,8 @@ std::shared_ptr<pool::Mark> CudaStream::mark() const {
 void CudaStream::wait_for(const pool::Mark& point) const {
   // No other stream of a CUDA build makes marks.
   const cudaEvent_t event = static_cast<const EventMark&>(point).event();
-  require_success(cudaStreamWaitEvent(exec().cuda_stream(), event, cudaEventWaitDefault), "cudaStreamWaitEvent");
+  require_success(cudaStreamWaitEvent(exec().cuda_stream(), event, cudaEventWaitDefault),
+                  "cudaStreamWaitEvent");
 }
 
 }  // namespace stiva::detail

@@ -53,7 +53,8 @@ void Arena::free_among_holes(Piece& piece) noexcept {
 }
 
 bool Arena::has_tail_for(std::size_t bytes) const {
-  return std::any_of(blocks_.begin(), blocks_.end(), [&](const auto& block) { return room_in(*block) >= bytes; });
+  return std::any_of(blocks_.begin(), blocks_.end(),
+                     [&](const auto& block) { return room_in(*block) >= bytes; });
 }
 
 void Arena::add(std::unique_ptr<Block> block) {

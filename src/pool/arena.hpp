@@ -16,7 +16,9 @@ struct Shape {
   std::size_t granule;    ///< pieces begin and end at multiples of it
   std::size_t guard;      ///< zero or a granule
 
-  std::size_t span_at_most() const { return guard + (alignment - granule) + round_up(bytes, granule) + guard; }
+  std::size_t span_at_most() const {
+    return guard + (alignment - granule) + round_up(bytes, granule) + guard;
+  }
 };
 
 using Blocks = std::vector<std::unique_ptr<Block>>;
@@ -37,7 +39,8 @@ class Arena {
     friend bool operator==(const Key&, const Key&) = default;
   };
 
-  Arena(const Key& arena_key, PieceStore& store) : key(arena_key), store_(store), holes_(&store.hole_entries()) {}
+  Arena(const Key& arena_key, PieceStore& store)
+      : key(arena_key), store_(store), holes_(&store.hole_entries()) {}
 
   /// Null if there is no room.
   Piece* lend(const Shape& shape) {
@@ -98,7 +101,8 @@ class Arena {
   Piece* cut_from_tail(const Shape& shape) {
     Block* best = nullptr;
     for (const auto& block : blocks_)
-      if (span_at(block->tail, shape) <= room_in(*block) && (best == nullptr || room_in(*block) < room_in(*best)))
+      if (span_at(block->tail, shape) <= room_in(*block) &&
+          (best == nullptr || room_in(*block) < room_in(*best)))
         best = block.get();
     if (best == nullptr) return nullptr;
     Piece& piece = store_.get();
@@ -122,7 +126,9 @@ class Arena {
     store_.put(piece);
   }
 
-  static std::size_t room_in(const Block& block) { return static_cast<std::size_t>(block.end() - block.tail); }
+  static std::size_t room_in(const Block& block) {
+    return static_cast<std::size_t>(block.end() - block.tail);
+  }
 
   static std::size_t offset_at(const std::byte* begin, const Shape& shape) {
     const auto address = reinterpret_cast<std::uintptr_t>(begin);

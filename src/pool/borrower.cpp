@@ -9,9 +9,10 @@
 namespace stiva::pool {
 
 void throw_capturing(std::string_view label) {
-  throw MisuseError("stiva: cannot lend memory for " + detail::quote(label) +
-                    " on a stream that is capturing a graph: a replay would write into memory that has been lent "
-                    "again. Take it before the capture, and hold it for as long as the graph lives");
+  throw MisuseError(
+      "stiva: cannot lend memory for " + detail::quote(label) +
+      " on a stream that is capturing a graph: a replay would write into memory that has been lent "
+      "again. Take it before the capture, and hold it for as long as the graph lives");
 }
 
 void Borrower::throw_closed() {
@@ -67,7 +68,8 @@ void* Borrower::take(Lender& lender, MemoryResource& resource, const Request& re
   Piece& loan = lender.space(resource, device_).take(*this, BorrowerRegistry::thread_number(), request);
   loan.next = std::exchange(loans_, &loan);
   if (others_ != nullptr && !resource.is_host_accessible())
-    for (const Borrower* other = others_; other != nullptr; other = other->next_) order_after(*other->stream_, *stream_);
+    for (const Borrower* other = others_; other != nullptr; other = other->next_)
+      order_after(*other->stream_, *stream_);
   return loan.data;
 }
 
@@ -93,7 +95,8 @@ void Borrower::release() noexcept {
 }
 
 void* Borrower::resize(const Stream& new_stream, std::size_t bytes) {
-  if (loans_ == nullptr || loans_->block == nullptr || others_ != nullptr || bytes > capacity()) return nullptr;
+  if (loans_ == nullptr || loans_->block == nullptr || others_ != nullptr || bytes > capacity())
+    return nullptr;
   if (new_stream.is_capturing()) throw_capturing(loans_->label.text());
   if (new_stream.id() != stream_id_) return nullptr;
   loans_->home->resize(*loans_, new_stream, bytes);

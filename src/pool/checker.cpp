@@ -10,7 +10,11 @@
 namespace stiva::pool {
 
 Checker::Origin Checker::origin_of(const Piece& loan) {
-  return {std::string(loan.label.text()), loan.file, loan.line, loan.data, loan.bytes,
+  return {std::string(loan.label.text()),
+          loan.file,
+          loan.line,
+          loan.data,
+          loan.bytes,
           loan.is_floating ? floating_poison : other_poison};
 }
 
@@ -23,7 +27,8 @@ void Checker::expect(const Stream* stream, const std::byte* begin, const std::by
   const auto bytes = static_cast<std::size_t>(end - begin);
   const std::size_t first = resource_.find_difference(stream, begin, bytes, pattern);
   if (first == bytes) return;
-  std::fprintf(stderr, "stiva: %s %s at byte offset %td; it has %zu bytes of %s memory and was taken at %s:%d\n",
+  std::fprintf(stderr,
+               "stiva: %s %s at byte offset %td; it has %zu bytes of %s memory and was taken at %s:%d\n",
                finding, detail::quote(origin.label).c_str(), begin + first - origin.data, origin.bytes,
                resource_.name().c_str(), detail::printable(origin.file).c_str(), origin.line);
   std::abort();

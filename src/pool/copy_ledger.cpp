@@ -15,7 +15,9 @@ std::array<Counter, 4> counters;
 
 Counter& counter_of(CopyDirection direction) { return counters[static_cast<std::size_t>(direction)]; }
 
-CopyCount count_of(CopyDirection direction) { return {counter_of(direction).calls, counter_of(direction).bytes}; }
+CopyCount count_of(CopyDirection direction) {
+  return {counter_of(direction).calls, counter_of(direction).bytes};
+}
 
 }  // namespace
 
@@ -25,8 +27,8 @@ void count_copy(CopyDirection direction, std::size_t bytes) noexcept {
 }
 
 CopyCounts counted_copies() noexcept {
-  return {count_of(CopyDirection::ToDevice), count_of(CopyDirection::ToHost), count_of(CopyDirection::OnDevice),
-          count_of(CopyDirection::OnHost)};
+  return {count_of(CopyDirection::ToDevice), count_of(CopyDirection::ToHost),
+          count_of(CopyDirection::OnDevice), count_of(CopyDirection::OnHost)};
 }
 
 void forget_copies() noexcept {

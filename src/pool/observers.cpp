@@ -79,8 +79,9 @@ void Observers::drained(const Piece& loan, const Stream* stream) {
 void Observers::tell_profiler(const Piece& loan, bool is_taken) const {
   if (profiler_ == nullptr) return;
   const std::string_view label = loan.label.text();
-  const LoanEvent event{resource_.name().c_str(), label.data(), label.size(), loan.data, loan.bytes,
-                        is_taken ? 1U : 0U, loan.is_buffer ? 1U : 0U};
+  const LoanEvent event{
+      resource_.name().c_str(), label.data(), label.size(), loan.data, loan.bytes, is_taken ? 1U : 0U,
+      loan.is_buffer ? 1U : 0U};
   profiler_(&event);
 }
 

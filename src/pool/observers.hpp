@@ -18,7 +18,9 @@ class Observers {
   /// When false, the calls about loans do nothing and can be skipped.
   bool any() const { return any_; }
   /// The bytes to leave free on both sides of a loan.
-  std::size_t guard(Allocator allocator) const { return checker_ || allocator == Allocator::Caching ? guard_ : 0; }
+  std::size_t guard(Allocator allocator) const {
+    return checker_ || allocator == Allocator::Caching ? guard_ : 0;
+  }
 
   void block_added(const Block& block);
   /// All streams are idle.

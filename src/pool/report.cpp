@@ -54,7 +54,8 @@ std::string format_peaks(const std::vector<PeakReport>& reports) {
     text += ": " + detail::format_size(usage.peak) + " (" + counted(usage.peak, "byte") + ")\n  " +
             detail::format_size(usage.in_use) + " in use now, " + detail::format_size(usage.reserved) +
             " reserved, " + counted(usage.upstream_allocations, "upstream allocation");
-    if (usage.out_of_order_releases > 0) text += ", " + counted(usage.out_of_order_releases, "out-of-order release");
+    if (usage.out_of_order_releases > 0)
+      text += ", " + counted(usage.out_of_order_releases, "out-of-order release");
     text += '\n' + format_labels(report.live_at_peak, usage.peak);
   }
   return text;
@@ -63,7 +64,8 @@ std::string format_peaks(const std::vector<PeakReport>& reports) {
 std::string format_reserve_advice(const std::vector<PeakReport>& reports) {
   std::map<std::string, std::size_t> sizes;
   for (const PeakReport& report : reports)
-    if (report.size_to_reserve > 0) sizes[report.space] = std::max(sizes[report.space], report.size_to_reserve);
+    if (report.size_to_reserve > 0)
+      sizes[report.space] = std::max(sizes[report.space], report.size_to_reserve);
   std::string setting;
   for (const auto& [space, bytes] : sizes)
     setting += (setting.empty() ? "" : ",") + space + '=' + detail::format_size_setting(bytes);
@@ -73,7 +75,8 @@ std::string format_reserve_advice(const std::vector<PeakReport>& reports) {
 std::string format_copies(const CopyCounts& counts) {
   std::vector<detail::TableRow> rows{{"Copies", "Calls", "Size"}};
   const auto add = [&](const char* direction, const CopyCount& count) {
-    if (count.calls > 0) rows.push_back({direction, std::to_string(count.calls), detail::format_size(count.bytes)});
+    if (count.calls > 0)
+      rows.push_back({direction, std::to_string(count.calls), detail::format_size(count.bytes)});
   };
   add("to device", counts.to_device);
   add("to host", counts.to_host);

@@ -30,8 +30,14 @@ Value parse_choice(std::string_view text, std::initializer_list<std::pair<std::s
 }
 
 bool parse_switch(std::string_view text) {
-  return parse_choice<bool>(text, {{"1", true}, {"on", true}, {"true", true}, {"yes", true},
-                                   {"0", false}, {"off", false}, {"false", false}, {"no", false}});
+  return parse_choice<bool>(text, {{"1", true},
+                                   {"on", true},
+                                   {"true", true},
+                                   {"yes", true},
+                                   {"0", false},
+                                   {"off", false},
+                                   {"false", false},
+                                   {"no", false}});
 }
 
 Allocator parse_allocator(std::string_view text) {
@@ -41,7 +47,8 @@ Allocator parse_allocator(std::string_view text) {
 
 ReduceStrategy parse_strategy(std::string_view text) {
   return parse_choice<ReduceStrategy>(
-      text, {{"auto", ReduceStrategy::Auto}, {"kokkos", ReduceStrategy::Kokkos}, {"grid", ReduceStrategy::Grid}});
+      text,
+      {{"auto", ReduceStrategy::Auto}, {"kokkos", ReduceStrategy::Kokkos}, {"grid", ReduceStrategy::Grid}});
 }
 
 /// Takes the name that Kokkos prints ("Cuda") and the name of the class ("CudaSpace").

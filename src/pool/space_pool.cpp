@@ -48,7 +48,8 @@ Piece& SpacePool::take(const Borrower& borrower, std::uint32_t thread, const Req
     Arena::Key key{key_of(borrower.stream_id_), thread, Arena::Kind::Stack};
     if (request.is_buffer) {
       key.thread = 0;
-      key.kind = request.bytes < options_.smallest_block / 4 ? Arena::Kind::SmallBuffers : Arena::Kind::LargeBuffers;
+      key.kind =
+          request.bytes < options_.smallest_block / 4 ? Arena::Kind::SmallBuffers : Arena::Kind::LargeBuffers;
     }
     Arena* arena = arenas_.find(key);
     if (arena != nullptr && arena->draining().empty() && !arena->should_settle())
@@ -87,12 +88,14 @@ Piece& SpacePool::make_room_and_lend(Lock& lock, const Arena::Key& key, const St
   }
 }
 
-Piece& SpacePool::allocate_loan(Lock& lock, const Stream& stream, const Request& request, Allocator allocator) {
+Piece& SpacePool::allocate_loan(Lock& lock, const Stream& stream, const Request& request,
+                                Allocator allocator) {
   if (stream.is_capturing()) throw_capturing(request.label.text);
   const Shape shape = shape_of(request, allocator);
   for (;;) {
     // Not rounded up, so that a sanitizer knows where the loan ends.
-    const std::size_t size = shape.bytes + 2 * shape.guard + (shape.alignment - shape.granule) + alignment_slack_;
+    const std::size_t size =
+        shape.bytes + 2 * shape.guard + (shape.alignment - shape.granule) + alignment_slack_;
     std::byte* const memory = allocate(lock, stream, request, {size, size, size}, allocator).first;
     Piece& piece = pieces_.get();
     piece.block = nullptr;
@@ -141,7 +144,8 @@ void SpacePool::release(Borrower& borrower) noexcept {
   *last = nullptr;
 
   const bool is_ordered_by_stream =
-      borrower.others_ == nullptr && (!resource_.is_host_accessible() || key_of(borrower.stream_id_) == synchronous);
+      borrower.others_ == nullptr &&
+      (!resource_.is_host_accessible() || key_of(borrower.stream_id_) == synchronous);
   if (!is_ordered_by_stream || !are_pooled || observers_.any()) return release_slowly(borrower, loans);
 
   const Lock lock(mutex_);
@@ -155,7 +159,8 @@ void SpacePool::release(Borrower& borrower) noexcept {
 inline void SpacePool::end_loans(Piece* loans) noexcept {
   bool is_out_of_order = false;
   for (Piece* loan = loans; loan != nullptr; loan = loan->next) {
-    is_out_of_order = is_out_of_order || (loan->newer != nullptr && !loan->is_buffer && loan->block != nullptr);
+    is_out_of_order =
+        is_out_of_order || (loan->newer != nullptr && !loan->is_buffer && loan->block != nullptr);
     ledger_.released(*loan);
     if (loan->block != nullptr)
       loan->arena->take_back(*loan);

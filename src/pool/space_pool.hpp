@@ -58,7 +58,7 @@ class SpacePool {
   Shape shape_of(const Request& request, Allocator allocator) const;
   void record(Piece& piece, const Request& request, Allocator allocator);
   Piece& make_room_and_lend(Lock& lock, const Arena::Key& key, const Stream& stream, const Request& request,
- std::uint32_t thread);
+                            std::uint32_t thread);
   Piece& allocate_loan(Lock& lock, const Stream& stream, const Request& request, Allocator allocator);
   void deallocate(Piece& loan, const Stream& stream);
   void end_loans(Piece* loans) noexcept;

@@ -34,8 +34,8 @@ Arena& SpacePool::add_arena(Lock& lock, const Arena::Key& key) {
   return arena;
 }
 
-void SpacePool::grow(Lock& lock, Arena& arena, const Stream& stream, const Request& request, std::size_t needed,
-                     std::uint32_t thread) {
+void SpacePool::grow(Lock& lock, Arena& arena, const Stream& stream, const Request& request,
+                     std::size_t needed, std::uint32_t thread) {
   needed += alignment_slack_;
   const bool starts_afresh = arena.is_stack() && arena.lent().empty();
   const std::size_t peak = starts_afresh ? std::max(needed, arena.high_water() + alignment_slack_) : needed;
@@ -54,7 +54,8 @@ void SpacePool::grow(Lock& lock, Arena& arena, const Stream& stream, const Reque
     arena.remove_empty_blocks(outgrown);
   }
 
-  // A block that replaces several holds all that they did; otherwise two phases could evict each other for ever.
+  // A block that replaces several holds all that they did; otherwise two phases could evict each other for
+  // ever.
   const std::size_t fitting = starts_afresh ? least : std::max(least, size_of(outgrown));
   const std::size_t with_headroom = outgrown.empty() ? peak : peak + peak / headroom_divisor;
   const std::size_t roomy =
@@ -106,8 +107,9 @@ void SpacePool::add_block(Lock& lock, Arena& arena, const Stream& stream, const 
   arena.add(std::move(block));
 }
 
-std::pair<std::byte*, std::size_t> SpacePool::allocate(Lock& lock, const Stream& stream, const Request& request,
-                                                       BlockSizes sizes, Allocator allocator) {
+std::pair<std::byte*, std::size_t> SpacePool::allocate(Lock& lock, const Stream& stream,
+                                                       const Request& request, BlockSizes sizes,
+                                                       Allocator allocator) {
   if (sizes.needed > limit_) throw_out_of_memory(request, true);
   bool is_trimmed = false;
   for (int failures = 0;;) {
@@ -230,14 +232,14 @@ void SpacePool::set_limit(std::size_t bytes) {
 void SpacePool::trace(const char* verb, std::size_t bytes, std::string_view label) const {
   if (!options_.trace) return;
   const std::string cause = label.empty() ? "" : " for " + detail::quote(label);
-  std::fprintf(stderr, "stiva: %s %s of %s memory%s\n", verb, exactly(bytes).c_str(), resource_.name().c_str(),
-               cause.c_str());
+  std::fprintf(stderr, "stiva: %s %s of %s memory%s\n", verb, exactly(bytes).c_str(),
+               resource_.name().c_str(), cause.c_str());
 }
 
 void SpacePool::throw_out_of_memory(const Request& request, bool is_limit) const {
   const Usage& usage = ledger_.usage;
-  throw OutOfMemory("stiva: cannot lend " + exactly(request.bytes) + " of " + resource_.name() + " memory for " +
-                    detail::quote(request.label.text) + ": " +
+  throw OutOfMemory("stiva: cannot lend " + exactly(request.bytes) + " of " + resource_.name() +
+                    " memory for " + detail::quote(request.label.text) + ": " +
                     (is_limit ? "the limit is " + exactly(limit_) : "the memory space has run out") + "; " +
                     detail::format_size(usage.in_use) + " in use, " + detail::format_size(usage.reserved) +
                     " reserved");

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// A stream's order protects released memory from that stream's later work only. Where the host could touch it,
-// or another stream has used it, the piece drains: it stays in its block until the pending work is done.
+// A stream's order protects released memory from that stream's later work only. Where the host could touch
+// it, or another stream has used it, the piece drains: it stays in its block until the pending work is done.
 #include "pool/space_pool.hpp"
 
 namespace stiva::pool {
@@ -38,7 +38,8 @@ PendingWork SpacePool::pending_work_of(const Borrower& borrower) const {
 void SpacePool::free_drained(Lock& lock, Piece* pieces, const Stream* stream) {
   if (pieces != nullptr && observers_.any()) {
     const Unlocked unlocked(lock);
-    for (const Piece* piece = pieces; piece != nullptr; piece = piece->next) observers_.drained(*piece, stream);
+    for (const Piece* piece = pieces; piece != nullptr; piece = piece->next)
+      observers_.drained(*piece, stream);
   }
   while (pieces != nullptr) {
     Piece& piece = *std::exchange(pieces, pieces->next);
@@ -51,7 +52,8 @@ void SpacePool::free_drained(Lock& lock, Piece* pieces, const Stream* stream) {
 // `stream` is the arena's, or null for memory that the host can touch.
 void SpacePool::drain_ready(Lock& lock, Arena& arena, const Stream* stream) {
   Piece* ready = nullptr;
-  while (!arena.draining().empty() && is_done(arena.draining().oldest()->pending)) arena.stop_draining_oldest(ready);
+  while (!arena.draining().empty() && is_done(arena.draining().oldest()->pending))
+    arena.stop_draining_oldest(ready);
   free_drained(lock, ready, stream);
 }
 

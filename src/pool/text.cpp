@@ -18,7 +18,8 @@ std::size_t bytes_in_unit(std::string_view typed) {
   if (unit.empty() || unit == "b" || unit == "byte" || unit == "bytes") return 1;
   const std::size_t power = unit_prefixes.find(unit[0]);
   const std::string suffix = unit.substr(1);
-  if (power == std::string_view::npos || !(suffix.empty() || suffix == "b" || suffix == "i" || suffix == "ib"))
+  if (power == std::string_view::npos ||
+      !(suffix.empty() || suffix == "b" || suffix == "i" || suffix == "ib"))
     throw std::invalid_argument(quote(typed) + " is not a unit; write a size such as 512MB or 1.5GiB");
   std::size_t bytes = 1;
   for (std::size_t i = 0; i <= power; ++i) bytes *= suffix == "b" ? 1000 : 1024;
@@ -50,7 +51,8 @@ std::string format_size(std::size_t bytes) {
   std::size_t unit = 0;
   for (; value >= 1023.995; ++unit) value /= 1024;
   std::array<char, 16> digits{};
-  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::fixed, 2).ptr;
+  char* end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::fixed, 2).ptr;
   return std::string(digits.data(), end) + units.at(unit);
 }
 
@@ -63,7 +65,8 @@ std::string printable(std::string_view text) {
   constexpr std::string_view hex = "0123456789abcdef";
   // UTF-8 spells the controls U+0080 to U+009F as C2 80 to C2 9F.
   const auto starts_wide_control = [&](std::size_t i) {
-    return i + 1 < text.size() && text[i] == '\xc2' && (static_cast<std::uint8_t>(text[i + 1]) & 0xe0) == 0x80;
+    return i + 1 < text.size() && text[i] == '\xc2' &&
+           (static_cast<std::uint8_t>(text[i + 1]) & 0xe0) == 0x80;
   };
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {

@@ -45,9 +45,10 @@ std::shared_ptr<pool::Lender> make_workspace_lender(detail::WorkspaceKind kind) 
 using WorkspaceLenders = std::array<std::shared_ptr<pool::Lender>, 3>;
 
 const WorkspaceLenders& workspace_lenders() {
-  static const detail::Immortal<WorkspaceLenders> lenders(WorkspaceLenders{
-      make_workspace_lender(detail::WorkspaceKind::Uninitialised),
-      make_workspace_lender(detail::WorkspaceKind::Zeroed), make_workspace_lender(detail::WorkspaceKind::HostVisible)});
+  static const detail::Immortal<WorkspaceLenders> lenders(
+      WorkspaceLenders{make_workspace_lender(detail::WorkspaceKind::Uninitialised),
+                       make_workspace_lender(detail::WorkspaceKind::Zeroed),
+                       make_workspace_lender(detail::WorkspaceKind::HostVisible)});
   return *lenders;
 }
 
@@ -67,7 +68,9 @@ void Pool::reserve_in(pool::MemoryResource& resource, const pool::Stream& stream
   lender_->reserve(resource, stream, bytes);
 }
 
-void Pool::set_limit_of(pool::MemoryResource& resource, std::size_t bytes) { lender_->set_limit(resource, bytes); }
+void Pool::set_limit_of(pool::MemoryResource& resource, std::size_t bytes) {
+  lender_->set_limit(resource, bytes);
+}
 
 void Pool::trim() {
   lender_->trim();
@@ -92,19 +95,22 @@ std::vector<PeakReport> Pool::peak_reports() const { return lender_->reports(); 
 void Pool::report_peak_usage(std::ostream& out) const {
   const std::vector<PeakReport> reports = peak_reports();
   std::string text = pool::format_peaks(reports);
-  if (is_global()) text += pool::format_copies(detail::counted_copies()) + pool::format_reserve_advice(reports);
+  if (is_global())
+    text += pool::format_copies(detail::counted_copies()) + pool::format_reserve_advice(reports);
   out.write(text.data(), static_cast<std::streamsize>(text.size())).flush();
 }
 
 void* detail::take_workspace(pool::Borrower& record, WorkspaceKind kind, pool::MemoryResource& resource,
                              std::size_t bytes) {
-  return record.take(*workspace_lenders()[static_cast<std::size_t>(kind)], resource, {"stiva::workspace", bytes});
+  return record.take(*workspace_lenders()[static_cast<std::size_t>(kind)], resource,
+                     {"stiva::workspace", bytes});
 }
 
 void detail::throw_lock_owns_nothing(std::string_view what) {
-  throw MisuseError("stiva: " + quote(what) +
-                    " was asked of a ScratchLock that is a copy or was moved from, and so owns nothing; pass the "
-                    "lock by reference");
+  throw MisuseError(
+      "stiva: " + quote(what) +
+      " was asked of a ScratchLock that is a copy or was moved from, and so owns nothing; pass the "
+      "lock by reference");
 }
 
 }  // namespace stiva

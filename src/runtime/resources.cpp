@@ -43,7 +43,8 @@ struct PatternWords {
 
   KOKKOS_FUNCTION void operator()(std::int64_t word, std::size_t& difference) const {
     const std::uintptr_t first = static_cast<std::uintptr_t>(word) * 4;
-    if (first >= begin && first + 4 <= end && *reinterpret_cast<const pool::Pattern*>(first) == pattern) return;
+    if (first >= begin && first + 4 <= end && *reinterpret_cast<const pool::Pattern*>(first) == pattern)
+      return;
     for (std::uintptr_t at = Kokkos::max(first, begin); at < Kokkos::min(first + 4, end); ++at)
       if (*reinterpret_cast<const unsigned char*>(at) != byte_at(at))
         difference = Kokkos::min<std::size_t>(difference, at - begin);
@@ -75,7 +76,8 @@ struct Resources {
 
 void KokkosResource::wait_for_all_streams() { Kokkos::fence("stiva::free"); }
 
-void KokkosResource::fill(const pool::Stream* stream, void* memory, std::size_t bytes, pool::Pattern pattern) {
+void KokkosResource::fill(const pool::Stream* stream, void* memory, std::size_t bytes,
+                          pool::Pattern pattern) {
   if (is_host_accessible()) return MemoryResource::fill(stream, memory, bytes, pattern);
   const Device exec = device_of(stream);
   const PatternWords words(memory, bytes, pattern);
@@ -85,7 +87,8 @@ void KokkosResource::fill(const pool::Stream* stream, void* memory, std::size_t 
 
 std::size_t KokkosResource::find_difference(const pool::Stream* stream, const void* memory, std::size_t bytes,
                                             pool::Pattern pattern) {
-  if (is_host_accessible() || bytes == 0) return MemoryResource::find_difference(stream, memory, bytes, pattern);
+  if (is_host_accessible() || bytes == 0)
+    return MemoryResource::find_difference(stream, memory, bytes, pattern);
   // Kokkos' reductions on one instance share its scratch space, which is not safe from several threads.
   static Immortal<std::mutex> one_at_a_time;
   const std::lock_guard lock(*one_at_a_time);

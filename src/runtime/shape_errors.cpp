@@ -9,11 +9,13 @@
 namespace stiva::detail {
 namespace {
 
-[[noreturn]] void refuse(const Label& label, std::span<const Dimension> dimensions, const std::string& cause) {
+[[noreturn]] void refuse(const Label& label, std::span<const Dimension> dimensions,
+                         const std::string& cause) {
   std::string extents;
   for (const Dimension& dimension : dimensions)
     extents += (extents.empty() ? "" : " x ") + std::to_string(dimension.extent);
-  throw std::invalid_argument("stiva: cannot make " + quote(label.text) + " with extents " + extents + ": " + cause);
+  throw std::invalid_argument("stiva: cannot make " + quote(label.text) + " with extents " + extents + ": " +
+                              cause);
 }
 
 }  // namespace
@@ -33,14 +35,17 @@ void throw_bad_shape(const Label& label, std::span<const Dimension> dimensions, 
          "at " + std::to_string(element_size) + " bytes an element, that is more than a machine can address");
 }
 
-std::size_t strided_bytes(const Label& label, std::span<const Dimension> dimensions, std::size_t element_size) {
+std::size_t strided_bytes(const Label& label, std::span<const Dimension> dimensions,
+                          std::size_t element_size) {
   std::int64_t span = 1;
   for (const Dimension& dimension : dimensions) {
     std::int64_t reach = 0;
     if (dimension.extent == 1) continue;
     if (dimension.stride < 0 || __builtin_mul_overflow(dimension.extent - 1, dimension.stride, &reach) ||
-        __builtin_add_overflow(span, reach, &span) || span > INT64_MAX / static_cast<std::int64_t>(element_size))
-      refuse(label, dimensions, "the stride " + std::to_string(dimension.stride) + " is negative or too large");
+        __builtin_add_overflow(span, reach, &span) ||
+        span > INT64_MAX / static_cast<std::int64_t>(element_size))
+      refuse(label, dimensions,
+             "the stride " + std::to_string(dimension.stride) + " is negative or too large");
   }
   return static_cast<std::size_t>(span) * element_size;
 }

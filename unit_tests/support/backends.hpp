@@ -18,7 +18,8 @@ struct AsTestTypes<std::tuple<Exec...>> {
 };
 
 template <class Exec, class... Earlier>
-using UnlessListed = std::conditional_t<(std::is_same_v<Exec, Earlier> || ...), std::tuple<>, std::tuple<Exec>>;
+using UnlessListed =
+    std::conditional_t<(std::is_same_v<Exec, Earlier> || ...), std::tuple<>, std::tuple<Exec>>;
 
 using DefaultExec = Kokkos::DefaultExecutionSpace;
 using HostExec = Kokkos::DefaultHostExecutionSpace;

@@ -25,7 +25,9 @@ ToolsLog log_tools(const Work& work) {
     ~Restore() { tools::set_callbacks(before); }
   } const restore;
   seen = {};
-  const auto kernel = [](const char* label, std::uint32_t, std::uint64_t*) { seen.kernels.emplace_back(label); };
+  const auto kernel = [](const char* label, std::uint32_t, std::uint64_t*) {
+    seen.kernels.emplace_back(label);
+  };
   tools::set_begin_parallel_for_callback(kernel);
   tools::set_begin_parallel_reduce_callback(kernel);
   tools::set_begin_parallel_scan_callback(kernel);
@@ -37,8 +39,8 @@ ToolsLog log_tools(const Work& work) {
       [](Space, const char* label, const void*, std::uint64_t) { seen.allocations.emplace_back(label); });
   tools::set_deallocate_data_callback(
       [](Space, const char* label, const void*, std::uint64_t) { seen.frees.emplace_back(label); });
-  tools::set_begin_deep_copy_callback([](Space, const char* label, const void*, Space, const char*, const void*,
-                                         std::uint64_t) { seen.copies.emplace_back(label); });
+  tools::set_begin_deep_copy_callback([](Space, const char* label, const void*, Space, const char*,
+                                         const void*, std::uint64_t) { seen.copies.emplace_back(label); });
   work();
   return seen;
 }

@@ -8,13 +8,15 @@
 
 #include <stiva/detail/memory_space.hpp>
 
-// The kernels behind zeros, filled and clone. They see raw memory, so that a new View type costs no new kernel.
+// The kernels behind zeros, filled and clone. They see raw memory, so that a new View type costs no new
+// kernel.
 namespace stiva::detail {
 
 /// Like a T to a kernel, which can then serve every type of that size and alignment.
 template <std::size_t Size, std::size_t Alignment>
-struct alignas(Alignment) __attribute__((may_alias)) Bytes {
-  std::conditional_t<Alignment % 4 == 0, std::uint32_t, unsigned char> parts[Alignment % 4 == 0 ? Size / 4 : Size];
+struct __attribute__((may_alias, aligned(Alignment))) Bytes {
+  std::conditional_t<Alignment % 4 == 0, std::uint32_t, unsigned char>
+      parts[Alignment % 4 == 0 ? Size / 4 : Size];
 };
 template <class T>
 using BytesOf = Bytes<sizeof(T), alignof(T)>;
@@ -28,7 +30,8 @@ void run_where_accessible(const char* label, const Exec& exec, std::size_t count
     Kokkos::parallel_for(label, Kokkos::RangePolicy<Exec, Index>(exec, 0, end), kernel);
   } else {
     const Kokkos::DefaultHostExecutionSpace host;
-    Kokkos::parallel_for(label, Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Index>(host, 0, end), kernel);
+    Kokkos::parallel_for(label, Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace, Index>(host, 0, end),
+                         kernel);
     InstanceStream(host).wait();
   }
 }
@@ -53,8 +56,8 @@ template <class MemorySpace, class Exec, class T>
 void fill(const Exec& exec, void* memory, std::size_t bytes, const T& value) {
   if (bytes == 0) return;
   using Word = std::conditional_t<16 % sizeof(T) == 0, Bytes<16, 16>, BytesOf<T>>;
-  FillKernel<Word> kernel{static_cast<Word*>(memory), static_cast<std::int64_t>(bytes / sizeof(Word)),
-                          bytes % sizeof(Word), {}};
+  FillKernel<Word> kernel{
+      static_cast<Word*>(memory), static_cast<std::int64_t>(bytes / sizeof(Word)), bytes % sizeof(Word), {}};
   for (std::size_t offset = 0; offset < sizeof(Word); offset += sizeof(T))
     std::memcpy(reinterpret_cast<unsigned char*>(&kernel.value) + offset, &value, sizeof(T));
   run_where_accessible<MemorySpace>("stiva::fill", exec, (bytes + sizeof(Word) - 1) / sizeof(Word), kernel);
@@ -142,7 +145,8 @@ void copy_compactly(const Exec& exec, void* destination, const View& source) {
   if constexpr (!Kokkos::SpaceAccessibility<Exec, MemorySpace>::accessible) InstanceStream(exec).wait();
   run_where_accessible<MemorySpace>(
       "stiva::clone", exec, source.size(),
-      CompactKernel<Word>{static_cast<Word*>(destination), reinterpret_cast<const Word*>(source.data()), merged});
+      CompactKernel<Word>{static_cast<Word*>(destination), reinterpret_cast<const Word*>(source.data()),
+                          merged});
 }
 
 }  // namespace stiva::detail

@@ -45,7 +45,9 @@ class InstanceStream : public pool::Stream {
   }
   int device() const override {
     namespace tools = Kokkos::Tools::Experimental;
-    return is_synchronous<Exec> ? 0 : static_cast<int>(tools::identifier_from_devid(tools::device_id(exec_)).device_id);
+    return is_synchronous<Exec>
+               ? 0
+               : static_cast<int>(tools::identifier_from_devid(tools::device_id(exec_)).device_id);
   }
   bool is_idle() const override { return is_synchronous<Exec>; }
   void wait() const override {
@@ -89,11 +91,12 @@ bool is_capturing(const Exec& exec) {
     return StreamOf<Exec>(exec).is_capturing();
 }
 
-/// Starts Stiva at its first use. Throws MisuseError before Kokkos::initialize and after Kokkos::finalize, and
-/// std::invalid_argument for a setting that cannot be read.
+/// Starts Stiva at its first use. Throws MisuseError before Kokkos::initialize and after Kokkos::finalize,
+/// and std::invalid_argument for a setting that cannot be read.
 STIVA_API void require_running();
 
-/// Runs `action` in Kokkos::finalize, after the records were cleared; the last one given runs first. Thread-safe.
+/// Runs `action` in Kokkos::finalize, after the records were cleared; the last one given runs first.
+/// Thread-safe.
 STIVA_API void at_finalize(std::function<void()> action);
 
 /// Kept until finalize, because making one may allocate.
@@ -102,7 +105,8 @@ STIVA_API const Kokkos::DefaultExecutionSpace& default_instance();
 /// Opens a record for `exec`, which the caller owns.
 template <class Exec>
 pool::Borrower& open_record(const Exec& exec) {
-  static_assert(Kokkos::is_execution_space_v<Exec>, "stiva: the first argument must be an execution space instance");
+  static_assert(Kokkos::is_execution_space_v<Exec>,
+                "stiva: the first argument must be an execution space instance");
   require_running();
   pool::Borrower& record = pool::Borrower::open();
   record.set_stream<StreamOf<Exec>>(exec);
@@ -123,7 +127,9 @@ class SharedRecord {
   KOKKOS_FUNCTION SharedRecord(const SharedRecord& other) noexcept : record_(other.record_) {
     KOKKOS_IF_ON_HOST((if (record_ != nullptr) record_->share();))
   }
-  KOKKOS_FUNCTION SharedRecord(SharedRecord&& other) noexcept : record_(other.record_) { other.record_ = nullptr; }
+  KOKKOS_FUNCTION SharedRecord(SharedRecord&& other) noexcept : record_(other.record_) {
+    other.record_ = nullptr;
+  }
   KOKKOS_FUNCTION SharedRecord& operator=(SharedRecord other) noexcept {
     Kokkos::kokkos_swap(record_, other.record_);
     return *this;

@@ -39,7 +39,8 @@ class SpaceResource : public KokkosResource {
 
  public:
   SpaceResource()
-      : KokkosResource(MemorySpace::name(), is_plain_host ? 64 : 256, detail::is_host_accessible<MemorySpace>) {}
+      : KokkosResource(MemorySpace::name(), is_plain_host ? 64 : 256,
+                       detail::is_host_accessible<MemorySpace>) {}
 
   // From the space, not as a View, whose header would move the block off the start of its allocation.
   void* allocate([[maybe_unused]] const pool::Stream& stream, const char* label, std::size_t bytes) override {
@@ -84,7 +85,9 @@ constexpr ResourceFactory factory_for() {
                 std::is_same_v<MemorySpace, PinnedSpace> || std::is_same_v<MemorySpace, SharedSpace>)
     return nullptr;
   else
-    return []() -> std::unique_ptr<pool::MemoryResource> { return std::make_unique<SpaceResource<MemorySpace>>(); };
+    return []() -> std::unique_ptr<pool::MemoryResource> {
+      return std::make_unique<SpaceResource<MemorySpace>>();
+    };
 }
 
 /// Space is a memory space, or anything else that names one.

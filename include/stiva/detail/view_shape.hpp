@@ -46,10 +46,12 @@ struct LentView {
   using Asked = Kokkos::ViewTraits<DataType, Properties...>;
   static constexpr bool names_space = (SpaceLike<Properties> || ...);
   static constexpr bool names_layout = (Kokkos::is_array_layout_v<Properties> || ...);
-  using type = Kokkos::View<
-      DataType, std::conditional_t<names_layout || names_space, typename Asked::array_layout, typename Exec::array_layout>,
-      std::conditional_t<names_space, typename Asked::device_type, typename Exec::device_type>,
-      UnmanagedWith<typename Asked::memory_traits>>;
+  using type =
+      Kokkos::View<DataType,
+                   std::conditional_t<names_layout || names_space, typename Asked::array_layout,
+                                      typename Exec::array_layout>,
+                   std::conditional_t<names_space, typename Asked::device_type, typename Exec::device_type>,
+                   UnmanagedWith<typename Asked::memory_traits>>;
 };
 
 template <class Exec, class View>
@@ -80,7 +82,8 @@ constexpr Dimensions<View> fixed_dimensions() {
   Dimensions<View> dimensions{};
   std::size_t i = 0;
   for (Dimension& dimension : dimensions) {
-    const std::int64_t fixed = i + 1 > View::rank_dynamic() ? static_cast<std::int64_t>(View::static_extent(i)) : -1;
+    const std::int64_t fixed =
+        i + 1 > View::rank_dynamic() ? static_cast<std::int64_t>(View::static_extent(i)) : -1;
     dimension = {fixed, fixed};
     ++i;
   }
@@ -98,7 +101,8 @@ std::size_t dense_bytes(const Label& label, const Dimensions<View>& dimensions) 
     is_empty |= dimension.extent == 0;
     overflows |= __builtin_mul_overflow(bytes, dimension.extent, &bytes);
   }
-  if (is_wrong || (overflows && !is_empty)) throw_bad_shape(label, dimensions, sizeof(typename View::value_type));
+  if (is_wrong || (overflows && !is_empty))
+    throw_bad_shape(label, dimensions, sizeof(typename View::value_type));
   return static_cast<std::size_t>(bytes);
 }
 
@@ -125,8 +129,10 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
     for (Dimension& dimension : dimensions) dimension.stride = static_cast<std::int64_t>(probe.stride(i++));
     return strided_bytes(label, dimensions, sizeof(typename View::value_type));
   } else {
-    static_assert((Extent<Arguments> && ...), "stiva: give integer extents, or one layout of the View's own type");
-    static_assert(!is_strided || View::rank() == 0, "stiva: a LayoutStride View needs a Kokkos::LayoutStride, not extents");
+    static_assert((Extent<Arguments> && ...),
+                  "stiva: give integer extents, or one layout of the View's own type");
+    static_assert(!is_strided || View::rank() == 0,
+                  "stiva: a LayoutStride View needs a Kokkos::LayoutStride, not extents");
     static_assert(count == View::rank_dynamic() || count == View::rank(),
                   "stiva: give one extent for each run-time dimension of the View");
     [[maybe_unused]] std::size_t i = 0;

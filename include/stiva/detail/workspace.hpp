@@ -12,8 +12,8 @@ enum class WorkspaceKind { Uninitialised, Zeroed, HostVisible };
 STIVA_API void* take_workspace(pool::Borrower& record, WorkspaceKind kind, pool::MemoryResource& resource,
                                std::size_t bytes);
 
-/// Scratch for Stiva's own kernels, for the length of one call. It comes from pools apart, so it is in neither
-/// the user's figures nor the user's limit.
+/// Scratch for Stiva's own kernels, for the length of one call. It comes from pools apart, so it is in
+/// neither the user's figures nor the user's limit.
 template <class Exec>
 class Workspace {
  public:
@@ -28,7 +28,9 @@ class Workspace {
   }
 
   /// The same, but all zero. The caller's kernels must leave it all zero.
-  void* zeroed(std::size_t bytes) { return take_workspace(record_, WorkspaceKind::Zeroed, resource_of<Exec>(), bytes); }
+  void* zeroed(std::size_t bytes) {
+    return take_workspace(record_, WorkspaceKind::Zeroed, resource_of<Exec>(), bytes);
+  }
 
   /// Uninitialised memory for both the instance and the host. The caller waits for the writes to it before
   /// this object ends.

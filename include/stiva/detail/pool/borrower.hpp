@@ -39,7 +39,8 @@ class STIVA_API Borrower {
 
   template <class Adaptor, class Argument>
   void set_stream(const Argument& argument) {
-    static_assert(sizeof(Adaptor) <= sizeof(stream_storage_) && alignof(Adaptor) <= alignof(std::max_align_t));
+    static_assert(sizeof(Adaptor) <= sizeof(stream_storage_) &&
+                  alignof(Adaptor) <= alignof(std::max_align_t));
     stream_ = new (static_cast<void*>(stream_storage_)) Adaptor(argument);
   }
   /// Throws MisuseError after close_all().

@@ -56,7 +56,8 @@ inline void order_after(const Stream& later, const Stream& earlier) {
 /// Four bytes that repeat through memory, starting at addresses that are multiples of four.
 using Pattern = std::uint32_t;
 
-/// A memory space. Where a stream may be null, all earlier work is done, and so is the call's when it returns.
+/// A memory space. Where a stream may be null, all earlier work is done, and so is the call's when it
+/// returns.
 class STIVA_API MemoryResource {
  public:
   MemoryResource(std::string name, std::size_t alignment, bool is_host_accessible)
@@ -90,7 +91,8 @@ class STIVA_API MemoryResource {
   virtual bool has_sanitizer() const { return false; }
   virtual void describe_block(void* /*block*/, std::size_t /*bytes*/) {}
   virtual void forget_block(void* /*block*/) {}
-  virtual void describe_loan(void* /*block*/, void* /*data*/, std::size_t /*bytes*/, std::string_view /*label*/) {}
+  virtual void describe_loan(void* /*block*/, void* /*data*/, std::size_t /*bytes*/,
+                             std::string_view /*label*/) {}
   virtual void forget_loan(void* /*data*/) {}
 
  private:
