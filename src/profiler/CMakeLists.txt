@@ -34,16 +34,17 @@ foreach(part html css js)
 endforeach()
 configure_file(page/page_text.hpp.in page_text.hpp @ONLY)
 
-add_executable(stiva_command ../pool/settings.cpp format/read.cpp
-  command/check.cpp command/document.cpp command/json_output.cpp command/main.cpp command/page.cpp
-  command/report.cpp command/run.cpp command/summary.cpp command/temporaries.cpp command/terminal.cpp)
+# Optimising what runs once would double the time to build the command. It is listed last, so that the
+# linker keeps the optimised copy of each template.
+set(run_once ../pool/settings.cpp command/check.cpp command/document.cpp command/main.cpp command/page.cpp
+  command/report.cpp command/run.cpp command/terminal.cpp)
+set_source_files_properties(${run_once} PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(stiva_command
+  format/read.cpp command/json_output.cpp command/summary.cpp command/temporaries.cpp ${run_once})
 target_include_directories(stiva_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(stiva_command PRIVATE
-  stiva_profiler_text nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only)
+  stiva_profiler_text nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
 add_dependencies(stiva_command stiva_profiler)
-# Optimising what runs once would double the time to build the command.
-set_source_files_properties(command/check.cpp command/document.cpp command/main.cpp command/page.cpp
-  command/report.cpp command/run.cpp command/terminal.cpp ../pool/settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # The command finds the plug-in relative to itself, in the build tree and in a prefix that may move.
 file(RELATIVE_PATH installed_plugin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/stiva)

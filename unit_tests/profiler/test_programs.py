@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Real Kokkos programs whose allocations are known, on every back end."""
 
+import re
 import subprocess
 
 from harness import MIB, Environment, Json, ProfilerTest, find, pick, setting
@@ -86,7 +87,8 @@ class Cases:
         def test_other_tools_see_blocks_and_no_loans(self) -> None:
             tool = {"KOKKOS_TOOLS_LIBS": setting("OTHER_TOOL")}
             lines = self.execute(setting("PROGRAMS"), self.backend, "pooled", env=tool).stdout.splitlines()
-            events = [line.split("\t") for line in lines if "\t" in line and "Kokkos::" not in line]
+            from_kokkos = re.compile(r"Kokkos::|\[unlabeled\]")
+            events = [line.split("\t") for line in lines if "\t" in line and not from_kokkos.search(line)]
             allocated = sorted(event[1:] for event in events if event[0] == "allocate")
             self.assertEqual(allocated, sorted(event[1:] for event in events if event[0] == "free"))
             self.assertEqual(

@@ -80,8 +80,8 @@ std::vector<bool> regions_judged(const CheckOptions& options, const Profile& pro
   return is_inside;
 }
 
-void examine(const CheckOptions& options, const std::string& file, Findings& findings) {
-  const Profile profile = read_profile(file);
+void examine(const CheckOptions& options, const std::string& file, const Profile& profile,
+             Findings& findings) {
   if (options.region && profile.overflow.regions > 0)
     throw std::runtime_error(quote(file) +
                              " cannot be judged by region: the run had more regions than it lists");
@@ -150,7 +150,9 @@ bool judge(const CheckOptions& options, const std::string& what, const Worst& wo
 
 int check(const CheckOptions& options) {
   Findings findings;
-  for (const std::string& file : options.files) examine(options, file, findings);
+  for_each_profile(options.files, [&](std::size_t position, const Profile& profile) {
+    examine(options, options.files[position], profile, findings);
+  });
   if (!options.max_peak && !options.max_held && !options.max_allocations)
     throw std::invalid_argument("no budget to check; give --max-peak, --max-held or --max-allocations");
   if (options.region && !findings.regions.contains(*options.region))

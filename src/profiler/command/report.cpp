@@ -49,12 +49,11 @@ int report(const ReportOptions& options) {
 
   Summariser summariser;
   Trace trace;
-  for (std::size_t position = 0; position < options.files.size(); ++position) {
-    const Profile profile = read_profile(options.files[position]);
+  for_each_profile(options.files, [&](std::size_t position, const Profile& profile) {
     const Count rank = profile.process.rank.value_or(position);
     summariser.add(profile, rank);
     if (options.trace) trace.add(profile, rank);
-  }
+  });
   const Summary summary = summariser.finish();
   const Document document = describe(summary);
   if (options.html) write_file(*options.html, to_page(document, summary));

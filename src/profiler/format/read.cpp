@@ -6,8 +6,11 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <deque>
+#include <future>
 #include <memory>
 #include <stdexcept>
+#include <thread>
 
 #include <nlohmann/json.hpp>
 
@@ -223,6 +226,20 @@ Profile read_profile(const std::string& path) {
     refuse(detail::quote(path) + " is damaged: " + bad.path.substr(1) + ' ' + bad.fault);
   } catch (const std::runtime_error& error) {
     refuse(detail::quote(path) + ' ' + error.what());
+  }
+}
+
+void for_each_profile(const std::vector<std::string>& paths,
+                      const std::function<void(std::size_t, const Profile&)>& visit) {
+  const std::size_t max_ahead = 2 * std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
+  std::deque<std::future<Profile>> ahead;
+  for (std::size_t position = 0; position < paths.size(); ++position) {
+    // With both policies, a process that may start no more threads reads the file itself.
+    while (ahead.size() < max_ahead && position + ahead.size() < paths.size())
+      ahead.push_back(std::async(std::launch::async | std::launch::deferred, read_profile,
+                                 paths[position + ahead.size()]));
+    visit(position, ahead.front().get());
+    ahead.pop_front();
   }
 }
 
