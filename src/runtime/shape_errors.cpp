@@ -9,10 +9,10 @@
 namespace stiva::detail {
 namespace {
 
-[[noreturn]] void refuse(const Label& label, std::span<const Dimension> dimensions,
+[[noreturn]] void refuse(const Label& label, std::span<const RequestedDimension> dimensions,
                          const std::string& cause) {
   std::string extents;
-  for (const Dimension& dimension : dimensions)
+  for (const RequestedDimension& dimension : dimensions)
     extents += (extents.empty() ? "" : " x ") + std::to_string(dimension.extent);
   throw std::invalid_argument("stiva: cannot make " + quote(label.text) + " with extents " + extents + ": " +
                               cause);
@@ -20,9 +20,10 @@ namespace {
 
 }  // namespace
 
-void throw_bad_shape(const Label& label, std::span<const Dimension> dimensions, std::size_t element_size) {
+void throw_bad_shape(const Label& label, std::span<const RequestedDimension> dimensions,
+                     std::size_t element_size) {
   for (std::size_t i = 0; i < dimensions.size(); ++i) {
-    const Dimension& dimension = dimensions[i];
+    const RequestedDimension& dimension = dimensions[i];
     const std::string name = "extent " + std::to_string(i);
     if (dimension.extent < 0)
       refuse(label, dimensions,
@@ -35,10 +36,10 @@ void throw_bad_shape(const Label& label, std::span<const Dimension> dimensions, 
          "at " + std::to_string(element_size) + " bytes an element, that is more than a machine can address");
 }
 
-std::size_t strided_bytes(const Label& label, std::span<const Dimension> dimensions,
+std::size_t strided_bytes(const Label& label, std::span<const RequestedDimension> dimensions,
                           std::size_t element_size) {
   std::int64_t span = 1;
-  for (const Dimension& dimension : dimensions) {
+  for (const RequestedDimension& dimension : dimensions) {
     std::int64_t reach = 0;
     if (dimension.extent == 1) continue;
     if (dimension.stride < 0 || __builtin_mul_overflow(dimension.extent - 1, dimension.stride, &reach) ||

@@ -29,7 +29,7 @@ template <class T>
 concept Poolable = std::is_trivially_copyable_v<T> || holds_floating_point<T>;
 
 template <class T>
-concept Extent = std::is_convertible_v<T, std::size_t> && !std::is_floating_point_v<T>;
+concept ExtentArgument = std::is_convertible_v<T, std::size_t> && !std::is_floating_point_v<T>;
 
 template <class T>
 concept SpaceLike = requires { typename T::memory_space; };
@@ -61,27 +61,28 @@ struct LentView<Exec, View> {
 };
 
 /// One dimension of a requested View. Signed, so that a negative argument shows as one.
-struct Dimension {
+struct RequestedDimension {
   std::int64_t extent;
   std::int64_t fixed;  ///< by the View's type, or -1
   std::int64_t stride = 0;
 };
 
 /// Throws std::invalid_argument that says what is wrong with the dimensions.
-[[noreturn]] STIVA_API void throw_bad_shape(const Label& label, std::span<const Dimension> dimensions,
+[[noreturn]] STIVA_API void throw_bad_shape(const Label& label,
+                                            std::span<const RequestedDimension> dimensions,
                                             std::size_t element_size);
 /// The bytes from the first element to the end of the last. Throws like throw_bad_shape.
-STIVA_API std::size_t strided_bytes(const Label& label, std::span<const Dimension> dimensions,
+STIVA_API std::size_t strided_bytes(const Label& label, std::span<const RequestedDimension> dimensions,
                                     std::size_t element_size);
 
 template <class View>
-using Dimensions = std::array<Dimension, View::rank()>;
+using RequestedDimensions = std::array<RequestedDimension, View::rank()>;
 
 template <class View>
-constexpr Dimensions<View> fixed_dimensions() {
-  Dimensions<View> dimensions{};
+constexpr RequestedDimensions<View> fixed_dimensions() {
+  RequestedDimensions<View> dimensions{};
   std::size_t i = 0;
-  for (Dimension& dimension : dimensions) {
+  for (RequestedDimension& dimension : dimensions) {
     const std::int64_t fixed =
         i + 1 > View::rank_dynamic() ? static_cast<std::int64_t>(View::static_extent(i)) : -1;
     dimension = {fixed, fixed};
@@ -91,12 +92,12 @@ constexpr Dimensions<View> fixed_dimensions() {
 }
 
 template <class View>
-std::size_t dense_bytes(const Label& label, const Dimensions<View>& dimensions) {
+std::size_t dense_bytes(const Label& label, const RequestedDimensions<View>& dimensions) {
   std::int64_t bytes = sizeof(typename View::value_type);
   bool is_wrong = false;
   bool overflows = false;
   bool is_empty = false;
-  for (const Dimension& dimension : dimensions) {
+  for (const RequestedDimension& dimension : dimensions) {
     is_wrong |= dimension.extent < 0 || (dimension.fixed >= 0 && dimension.extent != dimension.fixed);
     is_empty |= dimension.extent == 0;
     overflows |= __builtin_mul_overflow(bytes, dimension.extent, &bytes);
@@ -112,12 +113,12 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
   using Layout = typename View::array_layout;
   constexpr bool is_strided = std::is_same_v<Layout, Kokkos::LayoutStride>;
   constexpr std::size_t count = sizeof...(Arguments);
-  Dimensions<View> dimensions = fixed_dimensions<View>();
+  RequestedDimensions<View> dimensions = fixed_dimensions<View>();
 
   if constexpr (count == 1 && (std::is_same_v<Arguments, Layout> && ...)) {
     const Layout& layout = (arguments, ...);
     std::size_t i = 0;
-    for (Dimension& dimension : dimensions) {
+    for (RequestedDimension& dimension : dimensions) {
       // A layout may leave out the fixed extents.
       const auto given = static_cast<std::int64_t>(layout.dimension[i++]);
       if (dimension.fixed < 0 || given != -1) dimension.extent = given;
@@ -126,10 +127,11 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
     // Whether a layout's padding counts depends on the version of Kokkos, so ask a View.
     const View probe(static_cast<typename View::pointer_type>(nullptr), layout);
     i = 0;
-    for (Dimension& dimension : dimensions) dimension.stride = static_cast<std::int64_t>(probe.stride(i++));
+    for (RequestedDimension& dimension : dimensions)
+      dimension.stride = static_cast<std::int64_t>(probe.stride(i++));
     return strided_bytes(label, dimensions, sizeof(typename View::value_type));
   } else {
-    static_assert((Extent<Arguments> && ...),
+    static_assert((ExtentArgument<Arguments> && ...),
                   "stiva: give integer extents, or one layout of the View's own type");
     static_assert(!is_strided || View::rank() == 0,
                   "stiva: a LayoutStride View needs a Kokkos::LayoutStride, not extents");
@@ -152,7 +154,7 @@ pool::Request request_for(const Label& label, std::size_t bytes) {
 
 template <class Argument>
 decltype(auto) as_view_argument(const Argument& argument) {
-  if constexpr (Extent<Argument>)
+  if constexpr (ExtentArgument<Argument>)
     return static_cast<std::size_t>(argument);
   else
     return argument;

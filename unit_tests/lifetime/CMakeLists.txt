@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: Apache-2.0
+# What needs a process of its own: before Kokkos::initialize, after Kokkos::finalize, settings, shared libraries.
+foreach(name first second)
+  add_library(hidden_${name} SHARED hidden_library.cpp)
+  target_link_libraries(hidden_${name} PRIVATE Stiva::stiva)
+  target_compile_definitions(hidden_${name} PRIVATE HOLD_SCRATCH=hold_scratch_in_${name})
+  set_target_properties(hidden_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  stiva_set_warnings(hidden_${name})
+endforeach()
+
+add_executable(test_lifetime test_lifetime.cpp)
+target_include_directories(test_lifetime PRIVATE ..)
+target_link_libraries(test_lifetime PRIVATE hidden_first hidden_second Stiva::stiva GTest::gmock_main)
+stiva_set_warnings(test_lifetime)
+stiva_add_test_run(lifetime COMMAND test_lifetime)

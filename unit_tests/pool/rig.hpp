@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <gmock/gmock.h>
+
+#include "pool/lender.hpp"
+#include "simulated_device.hpp"
+
+namespace stiva::test {
+
+inline constexpr std::size_t KiB = 1024, MiB = 1024 * KiB;
+
+using SimulatedStream = SimulatedDevice::Stream;
+
+/// A pool on a simulated device.
+struct Rig {
+  explicit Rig(SimulatedDevice::Traits traits = {}, const pool::LenderOptions& options = {})
+      : device(traits),
+        stream(device.make_stream()),
+        lender(pool::Lender::make([options] { return options; })) {}
+
+  Usage usage() const { return lender->usage(device); }
+  PeakReport report() const { return lender->reports().at(0); }
+
+  SimulatedDevice device;
+  SimulatedStream stream;
+  std::shared_ptr<pool::Lender> lender;
+};
+
+/// What ScratchLock and Buffer are, without Views.
+class Lock {
+ public:
+  explicit Lock(Rig& rig) : Lock(rig, rig.stream) {}
+  Lock(Rig& rig, const SimulatedStream& stream) : rig_(&rig), record_(&pool::Borrower::open()) {
+    record_->set_stream<SimulatedStream>(stream);
+  }
+
+  void* take(const pool::Request& request) { return record_->take(*rig_->lender, rig_->device, request); }
+  void* take(std::size_t bytes, Label label = "scratch") { return take({label, bytes}); }
+  void* take_buffer(std::size_t bytes, Allocator allocator = Allocator::Default) {
+    return take({"buffer", bytes, 1, false, true, allocator});
+  }
+  void also_used_on(const SimulatedStream& other) { record_->also_used_on(*Lock(*rig_, other).record_); }
+  void release() { record_->release(); }
+  pool::Borrower& record() { return *record_; }
+
+ private:
+  struct Drop {
+    void operator()(pool::Borrower* record) const { record->drop(); }
+  };
+
+  Rig* rig_;
+  std::unique_ptr<pool::Borrower, Drop> record_;
+};
+
+/// The kinds of memory and stream that the pool treats differently.
+inline auto device_kinds() {
+  return testing::Values(SimulatedDevice::Traits{false, true}, SimulatedDevice::Traits{false, false},
+                         SimulatedDevice::Traits{true, true}, SimulatedDevice::Traits{true, false});
+}
+
+inline std::string device_kind_name(const testing::TestParamInfo<SimulatedDevice::Traits>& info) {
+  return std::string(info.param.is_host_accessible ? "Pinned" : "Device") +
+         (info.param.has_marks ? "" : "Portable");
+}
+
+}  // namespace stiva::test

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <barrier>
+#include <deque>
+#include <random>
+#include <thread>
+
+#include "pool/report.hpp"
+#include "rig.hpp"
+
+namespace stiva::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Stack, ReservesNothingBeforeItsFirstUseAndLittleThen) {
+  Rig rig;
+  Lock lock(rig);
+  EXPECT_EQ(lock.take(0), nullptr);
+  EXPECT_EQ(rig.usage(), Usage{});
+  lock.take(KiB);
+  EXPECT_LE(rig.usage().reserved, 2 * MiB);
+}
+
+TEST(Stack, LendsTheSameMemoryAgainWithoutWaitsOrMarks) {
+  Rig rig;
+  rig.stream.hold();
+  void* const first = Lock(rig).take(1032);
+  for (int round = 0; round < 5; ++round) {
+    Lock lock(rig);
+    EXPECT_EQ(lock.take(1032), first);
+    rig.stream.write(lock.take(1032), 1032, 1);
+  }
+  EXPECT_EQ(rig.device.allocations, 1U);
+  EXPECT_EQ(rig.device.host_waits + rig.device.global_waits + rig.device.marks, 0U);
+}
+
+TEST(Stack, SettlesNearItsPeakForAnyRepeatingWorkload) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Rig rig;
+    const auto run_step = [&] {
+      std::mt19937 random(seed);
+      std::vector<Lock> nested;
+      for (int i = 0; i < 30; ++i) {
+        if (nested.empty() || random() % 3 != 0)
+          nested.emplace_back(rig).take(1 + random() % (std::size_t{1} << (8 + random() % 16)));
+        else if (nested.size() > 1)
+          nested.pop_back();
+      }
+      while (!nested.empty()) nested.pop_back();
+    };
+    run_step();
+    run_step();
+    const Usage settled = rig.usage();
+    run_step();
+    run_step();
+    ASSERT_EQ(rig.usage(), settled) << "seed " << seed;
+    ASSERT_LE(settled.reserved, settled.peak + settled.peak / 4 + 2 * MiB) << "seed " << seed;
+    ASSERT_EQ(settled.out_of_order_releases, 0U);
+  }
+}
+
+TEST(Stack, GetsWarmUnderALockThatNeverEnds) {
+  Rig rig;
+  Lock member(rig);
+  member.take(KiB);
+  const auto run_step = [&] {
+    {
+      Lock lock(rig);
+      lock.take(10 * MiB);
+      lock.take(10 * MiB);
+    }
+    Lock(rig).take(15 * MiB);
+  };
+  run_step();
+  run_step();
+  const Usage warm = rig.usage();
+  run_step();
+  EXPECT_EQ(rig.usage(), warm);
+}
+
+TEST(Stack, GrowsRarelyAndWastesLittleForASlowlyGrowingRequest) {
+  for (const bool has_outer_lock : {false, true}) {
+    Rig rig;
+    Lock outer(rig);
+    if (has_outer_lock) outer.take(KiB);
+    for (std::size_t bytes = 8 * MiB; bytes < 16 * MiB; bytes += 8 * KiB) Lock(rig).take(bytes);
+    EXPECT_LE(rig.usage().upstream_allocations, 10U);
+    EXPECT_LE(rig.usage().reserved, 22 * MiB);
+  }
+}
+
+TEST(Stack, StaysBoundedWhenTheOldestLockAlwaysEndsFirst) {
+  Rig rig;
+  std::deque<Lock> window;
+  for (std::size_t i = 0; i < 10'000; ++i) {
+    window.emplace_back(rig).take(300 * KiB + i % 7 * KiB);
+    if (window.size() > 3) window.pop_front();
+  }
+  EXPECT_EQ(rig.usage().out_of_order_releases, 10'000U - 3);
+  EXPECT_LE(rig.usage().reserved, 3 * MiB);
+  while (!window.empty()) window.pop_back();
+}
+
+TEST(Stack, FreesIdleBlocksToStayWithinTheLimit) {
+  Rig rig;
+  rig.lender->set_limit(rig.device, 100 * MiB);
+  Lock(rig, rig.device.make_stream()).take(60 * MiB);
+  EXPECT_NE(Lock(rig).take(70 * MiB), nullptr);
+  const Usage before = rig.usage();
+  EXPECT_THAT([&] { Lock(rig).take(101 * MiB, "big"); },
+              testing::ThrowsMessage<OutOfMemory>(
+                  AllOf(HasSubstr("\"big\""), HasSubstr("105906176"), HasSubstr("104857600"))));
+  EXPECT_EQ(rig.usage(), before);
+  EXPECT_NE(Lock(rig).take(KiB), nullptr);
+  EXPECT_LE(rig.usage().reserved, 100 * MiB);
+
+  rig.lender->set_limit(rig.device, MiB);
+  EXPECT_EQ(rig.usage().reserved, 0U);
+}
+
+TEST(Stack, FreesAnotherPoolsIdleBlocksWhenMemoryRunsOut) {
+  Rig rig;
+  rig.device.capacity = 100 * MiB;
+  const auto other = pool::Lender::make([] { return pool::LenderOptions(); });
+  other->reserve(rig.device, rig.stream, 60 * MiB);
+  Lock lock(rig);
+  EXPECT_NE(lock.take(70 * MiB), nullptr);
+  EXPECT_EQ(other->usage(rig.device).reserved, 0U);
+  EXPECT_THAT([&] { lock.take(40 * MiB); }, testing::ThrowsMessage<OutOfMemory>(HasSubstr("run out")));
+  EXPECT_NE(lock.take(20 * MiB), nullptr);
+}
+
+TEST(Stack, StartsAtTheReservedSize) {
+  pool::LenderOptions options;
+  options.reserve.others = 30 * MiB;
+  Rig by_setting({}, options), by_call;
+  by_call.lender->reserve(by_call.device, by_call.stream, 30 * MiB);
+  for (Rig* rig : {&by_setting, &by_call}) {
+    Lock lock(*rig);
+    for (int i = 0; i < 29; ++i) lock.take(MiB + 1);
+    EXPECT_EQ(rig->usage().upstream_allocations, 1U);
+  }
+  // A second stack does not multiply the setting.
+  Lock(by_setting, by_setting.device.make_stream()).take(KiB);
+  EXPECT_LE(by_setting.usage().reserved, 32 * MiB);
+}
+
+TEST(Stack, GetsWarmWhenTheSettingAsksForMoreThanThereIs) {
+  pool::LenderOptions options;
+  options.reserve.others = 1000 * MiB;
+  Rig rig({}, options);
+  rig.device.capacity = 50 * MiB;
+  for (int round = 0; round < 3; ++round) {
+    Lock lock(rig);
+    lock.take(5 * MiB);
+    lock.take(5 * MiB);
+  }
+  EXPECT_EQ(rig.usage().upstream_allocations, 1U);
+}
+
+TEST(Stack, AlignsLoansInAResourceThatDoesNot) {
+  for (const Allocator allocator : {Allocator::Caching, Allocator::Direct}) {
+    Rig rig({.misalignment = 8});
+    Lock lock(rig);
+    for (const std::size_t alignment : {1, 16, 512, 4096, 1}) {
+      void* const memory = lock.take({"aligned", 2 * MiB, alignment, false, false, allocator});
+      EXPECT_EQ(reinterpret_cast<std::uintptr_t>(memory) % std::max<std::size_t>(alignment, 256), 0U);
+      std::memset(memory, 1, 2 * MiB);
+    }
+  }
+}
+
+TEST(Stack, PassesFromAFinishedThreadToTheNext) {
+  Rig rig;
+  for (int i = 0; i < 50; ++i) std::thread([&] { Lock(rig).take(4 * MiB); }).join();
+  EXPECT_EQ(rig.usage().upstream_allocations, 1U);
+}
+
+TEST(Stack, IsApartForEachLivingThread) {
+  Rig rig;
+  constexpr int threads = 4;
+  std::barrier turn(threads);
+  std::vector<std::jthread> team;
+  team.reserve(threads);
+  for (int t = 0; t < threads; ++t) {
+    team.emplace_back([&] {
+      for (int round = 0; round < 20; ++round) {
+        Lock lock(rig);
+        lock.take(2 * MiB);
+        turn.arrive_and_wait();
+      }
+    });
+  }
+  team.clear();
+  EXPECT_EQ(rig.usage().upstream_allocations, std::size_t{threads});
+  EXPECT_EQ(rig.usage().out_of_order_releases, 0U);
+}
+
+TEST(Ledger, NamesWhatWasLiveAtThePeak) {
+  Rig rig;
+  Lock held(rig);
+  held.take(1024, "held");
+  Lock(rig).take(2048, std::string(100, 'x'));
+  Lock(rig).take(512, "later");
+  EXPECT_EQ(rig.usage().peak, 3072U);
+  EXPECT_THAT(rig.report().live_at_peak,
+              ElementsAre(LabelUsage{std::string(100, 'x'), 1, 2048}, LabelUsage{"held", 1, 1024}));
+
+  rig.lender->reset_peak();
+  Lock(rig).take(512, "held");
+  EXPECT_EQ(rig.usage().peak, 1536U);
+  EXPECT_THAT(rig.report().live_at_peak, ElementsAre(LabelUsage{"held", 2, 1536}));
+}
+
+TEST(Report, KeepsLabelsTextAndSumsUpTheSmallest) {
+  Rig rig;
+  Lock lock(rig);
+  lock.take(3 * MiB, "two\nlines\x1b[0m");
+  for (int i = 0; i < 30; ++i) lock.take(100, std::to_string(i));
+  const std::vector<PeakReport> reports = rig.lender->reports();
+  EXPECT_THAT(pool::format_peaks(reports),
+              AllOf(HasSubstr("Cuda: 3.00 MiB (3148728 bytes)"), HasSubstr("two\\nlines\\x1b[0m"),
+                    HasSubstr("(11 more labels)")));
+  EXPECT_THAT(pool::format_reserve_advice(reports), HasSubstr("STIVA_RESERVE=Cuda=4MiB\n"));
+}
+
+}  // namespace
+}  // namespace stiva::test

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: Apache-2.0
+stiva_add_test(scratch test_buffer.cpp test_lock.cpp test_streams.cpp test_views.cpp)
+
+# A correct program gives the same results with the checks on and with every allocator. The tests that count
+# allocations and waits, or need a stream to stay held, describe the default.
+set(results_only --gtest_filter=-*Warm*:*Held*:*Million*:*RunsOut*)
+stiva_add_test_run(scratch_checked COMMAND test_scratch ${results_only} ENVIRONMENT STIVA_CHECK=1)
+stiva_add_test_run(scratch_direct COMMAND test_scratch ${results_only} ENVIRONMENT STIVA_ALLOCATOR=direct)
+stiva_add_test_run(scratch_async COMMAND test_scratch ${results_only} ENVIRONMENT STIVA_ALLOCATOR=async)
+
+# Each rule that a type can show must stop the compiler with its own message.
+set(rules
+  "TEMPORARY_LOCK=the_lock_must_outlive_its_views|deleted member function|is a deleted function"
+  "VALUE_TYPE=trivially copyable types"
+  "EXTENT_COUNT=one extent for each run-time dimension")
+foreach(rule IN LISTS rules)
+  string(REGEX MATCH "^([A-Z_]+)=(.*)$" _ "${rule}")
+  string(TOLOWER refuses_${CMAKE_MATCH_1} name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL does_not_compile.cpp)
+  target_link_libraries(${name} PRIVATE Stiva::stiva)
+  target_compile_definitions(${name} PRIVATE ${CMAKE_MATCH_1})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${name})
+  set_tests_properties(${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${CMAKE_MATCH_2}" RESOURCE_LOCK build_tree LABELS compiles)
+endforeach()
