@@ -16,7 +16,6 @@ function(stiva_set_host_only target)
   stiva_set_warnings(${target})
   if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
     target_compile_options(${target} PRIVATE --host-only)
-    target_link_options(${target} PRIVATE --host-only)
   endif()
 endfunction()
 
@@ -38,27 +37,28 @@ configure_file(page/page_text.hpp.in page_text.hpp @ONLY)
 # linker keeps the optimised copy of each template.
 set(run_once ../pool/settings.cpp command/check.cpp command/document.cpp command/main.cpp command/page.cpp
   command/report.cpp command/run.cpp command/terminal.cpp)
-set_source_files_properties(${run_once} PROPERTIES COMPILE_OPTIONS -O0)
+if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  set_property(SOURCE ${run_once} PROPERTY COMPILE_OPTIONS -Xcompiler) # or it warns of a second -O
+endif()
+set_property(SOURCE ${run_once} APPEND PROPERTY COMPILE_OPTIONS -O0)
 add_executable(stiva_command
   format/read.cpp command/json_output.cpp command/summary.cpp command/temporaries.cpp ${run_once})
-target_include_directories(stiva_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(stiva_command PRIVATE
   stiva_profiler_text nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
 add_dependencies(stiva_command stiva_profiler)
 
 # The command finds the plug-in relative to itself, in the build tree and in a prefix that may move.
-file(RELATIVE_PATH installed_plugin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/stiva)
-set_property(SOURCE command/run.cpp PROPERTY COMPILE_DEFINITIONS
-  STIVA_INSTALLED_PLUGIN="${installed_plugin}/$<TARGET_FILE_NAME:stiva_profiler>"
-  STIVA_BUILT_PLUGIN="../lib/stiva/$<TARGET_FILE_NAME:stiva_profiler>")
-set_target_properties(stiva_profiler PROPERTIES EXPORT_NAME profiler
+file(RELATIVE_PATH installed_directory ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/stiva)
+set(plugin_file ${CMAKE_SHARED_MODULE_PREFIX}stiva_profiler${CMAKE_SHARED_MODULE_SUFFIX})
+configure_file(build_facts.hpp.in build_facts.hpp @ONLY)
+set_target_properties(stiva_profiler PROPERTIES EXPORT_NAME profiler DEBUG_POSTFIX ""
   LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/stiva>)
 set_target_properties(stiva_command PROPERTIES EXPORT_NAME command OUTPUT_NAME stiva
   RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 
 foreach(target stiva_profiler_text stiva_profiler stiva_command)
   stiva_set_host_only(${target})
-  target_compile_definitions(${target} PRIVATE STIVA_VERSION="${PROJECT_VERSION}")
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endforeach()

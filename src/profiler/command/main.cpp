@@ -7,6 +7,7 @@
 
 #include <stiva/detail/text.hpp>
 
+#include "build_facts.hpp"
 #include "profiler/command/commands.hpp"
 #include "profiler/format/environment.hpp"
 
@@ -98,7 +99,7 @@ void add_check(CLI::App& app, CheckOptions& options) {
 int dispatch(int argc, char** argv) {
   CLI::App app("Shows where a Kokkos program's memory goes, and what Stiva could pool. No rebuild is needed.",
                "stiva");
-  app.set_version_flag("--version", "stiva " STIVA_VERSION);
+  app.set_version_flag("--version", release_name);
   app.require_subcommand(0, 1);
   RunOptions run_options;
   ReportOptions report_options;

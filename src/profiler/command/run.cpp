@@ -11,6 +11,7 @@
 
 #include <stiva/detail/text.hpp>
 
+#include "build_facts.hpp"
 #include "profiler/command/commands.hpp"
 #include "profiler/format/environment.hpp"
 
@@ -22,7 +23,7 @@ using detail::quote;
 
 std::string find_plugin() {
   const fs::path directory = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const char* relative : {STIVA_INSTALLED_PLUGIN, STIVA_BUILT_PLUGIN}) {
+  for (const char* relative : {installed_plugin, built_plugin}) {
     std::string path = (directory / relative).lexically_normal();
     if (!fs::exists(path)) continue;
     if (path.find(';') != std::string::npos)
@@ -30,7 +31,7 @@ std::string find_plugin() {
     return path;
   }
   throw std::runtime_error("the plug-in is not at " +
-                           quote((directory / STIVA_INSTALLED_PLUGIN).lexically_normal().string()) +
+                           quote((directory / installed_plugin).lexically_normal().string()) +
                            "; keep it beside the command as it was installed");
 }
 

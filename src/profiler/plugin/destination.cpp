@@ -17,6 +17,7 @@
 
 #include <stiva/detail/text.hpp>
 
+#include "build_facts.hpp"
 #include "profiler/format/environment.hpp"
 #include "profiler/format/write.hpp"
 
@@ -131,7 +132,7 @@ void Destination::write(Profile profile, bool finalized) const {
   profile.process.active_ns = measured.active_ns;
   profile.process.finalized = finalized;
   profile.run = run_;
-  profile.writer = "Stiva " STIVA_VERSION;
+  profile.writer = release_name;
   const std::string text = to_text(profile);
 
   if (!overwrite(path_, text)) return warn_unwritable(path_, errno);
