@@ -12,3 +12,6 @@ target_compile_features(stiva_pool PUBLIC cxx_std_20)
 target_link_libraries(stiva_pool PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # One translation unit lets the compiler inline the warm path across these files.
 set_target_properties(stiva_pool PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(stiva_pool PRIVATE -fno-semantic-interposition)
+endif()

@@ -5,15 +5,39 @@
 
 namespace stiva::pool {
 
+Piece* Arena::lend(const Shape& shape) {
+  Piece* piece = cut_from_hole(shape);
+  if (piece == nullptr) piece = cut_from_tail(shape);
+  if (piece == nullptr) return nullptr;
+  piece->data = piece->begin + shape.offset_at(piece->begin);
+  note_lent(*piece, piece->span());
+  // Memory that only waits for a stream is no part of what the workload needs.
+  high_water_ = std::max(high_water_, draining_.empty() ? below_tails_ : lent_bytes_);
+  return piece;
+}
+
+Piece* Arena::cut_from_tail(const Shape& shape) {
+  const auto fits = [&](const Block& block) { return shape.span_at(block.tail) <= room_in(block); };
+  // A stack goes on in the block that it is in. Buffers fit best, which leaves whole blocks to large ones.
+  if (current_ == nullptr || !is_stack() || !fits(*current_)) {
+    current_ = nullptr;
+    for (const auto& block : blocks_)
+      if (fits(*block) && (current_ == nullptr || room_in(*block) < room_in(*current_)))
+        current_ = block.get();
+  }
+  return current_ != nullptr ? &push_on(*current_, shape.span_at(current_->tail)) : nullptr;
+}
+
 Piece* Arena::cut_from_hole(const Shape& shape) {
   const auto best = holes_.lower_bound(shape.span_at_most());
   if (best == holes_.end()) return nullptr;
   Piece& piece = *best->second;
   std::byte* const hole_end = piece.end;
-  Piece* const rest = span_at(piece.begin, shape) < piece.span() ? &store_.get() : nullptr;
+  const std::size_t span = shape.span_at(piece.begin);
+  Piece* const rest = span < piece.span() ? &store_.get() : nullptr;
   auto entry = holes_.extract(best);
   piece.is_hole = false;
-  place(piece, piece.begin, shape);
+  piece.end = piece.begin + span;
   if (rest == nullptr) return &piece;
 
   rest->begin = piece.end;
@@ -73,6 +97,7 @@ std::unique_ptr<Block> Arena::remove_empty_block(std::size_t at_least, std::size
   if (best == blocks_.end()) return nullptr;
   std::unique_ptr<Block> block = std::move(*best);
   blocks_.erase(best);
+  current_ = nullptr;
   capacity_ -= block->size;
   return block;
 }
@@ -85,6 +110,7 @@ void Arena::remove_empty_blocks(Blocks& removed) {
     removed.push_back(std::move(block));
   }
   std::erase(blocks_, nullptr);
+  current_ = nullptr;
 }
 
 }  // namespace stiva::pool

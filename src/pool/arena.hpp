@@ -16,6 +16,13 @@ struct Shape {
   std::size_t granule;    ///< pieces begin and end at multiples of it
   std::size_t guard;      ///< zero or a granule
 
+  std::size_t offset_at(const std::byte* begin) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(begin);
+    return round_up(address + guard, alignment) - address;
+  }
+  std::size_t span_at(const std::byte* begin) const {
+    return offset_at(begin) + round_up(bytes, granule) + guard;
+  }
   std::size_t span_at_most() const {
     return guard + (alignment - granule) + round_up(bytes, granule) + guard;
   }
@@ -43,15 +50,18 @@ class Arena {
       : key(arena_key), store_(store), holes_(&store.hole_entries()) {}
 
   /// Null if there is no room.
-  Piece* lend(const Shape& shape) {
-    Piece* piece = holes_.empty() ? nullptr : cut_from_hole(shape);
-    if (piece == nullptr) piece = cut_from_tail(shape);
-    if (piece == nullptr) return nullptr;
-    lent_.push(*piece);
-    lent_bytes_ += piece->span();
-    // Memory that only waits for a stream is no part of what the workload needs.
-    high_water_ = std::max(high_water_, draining_.empty() ? below_tails_ : lent_bytes_);
-    return piece;
+  Piece* lend(const Shape& shape);
+
+  /// The warm path of lend(), for a span without guards or padding. Null if there is more to consider.
+  Piece* lend_from_top(std::size_t span) {
+    if (current_ == nullptr || span > room_in(*current_) || !holes_.empty() || !draining_.empty())
+      return nullptr;
+    if (blocks_.size() > 1 && (lent_.empty() || !is_stack())) return nullptr;
+    Piece& piece = push_on(*current_, span);
+    piece.data = piece.begin;
+    note_lent(piece, span);
+    high_water_ = std::max(high_water_, below_tails_);
+    return &piece;
   }
 
   /// Ends a loan. The piece stays in place until it is freed.
@@ -98,24 +108,23 @@ class Arena {
   int visitors = 0;            ///< calls that let go of the mutex and will come back to this arena
 
  private:
-  Piece* cut_from_tail(const Shape& shape) {
-    Block* best = nullptr;
-    for (const auto& block : blocks_)
-      if (span_at(block->tail, shape) <= room_in(*block) &&
-          (best == nullptr || room_in(*block) < room_in(*best)))
-        best = block.get();
-    if (best == nullptr) return nullptr;
+  Piece& push_on(Block& block, std::size_t span) {
     Piece& piece = store_.get();
-    piece.block = best;
+    piece.block = &block;
     piece.arena = this;
     piece.is_hole = false;
     piece.above = nullptr;
-    piece.below = std::exchange(best->top, &piece);
+    piece.below = std::exchange(block.top, &piece);
     if (piece.below != nullptr) piece.below->above = &piece;
-    place(piece, best->tail, shape);
-    best->tail = piece.end;
-    below_tails_ += piece.span();
-    return &piece;
+    piece.begin = block.tail;
+    piece.end = block.tail += span;
+    below_tails_ += span;
+    return piece;
+  }
+
+  void note_lent(Piece& piece, std::size_t span) noexcept {
+    lent_.push(piece);
+    lent_bytes_ += span;
   }
 
   void lower_tail(Piece& piece) noexcept {
@@ -130,25 +139,14 @@ class Arena {
     return static_cast<std::size_t>(block.end() - block.tail);
   }
 
-  static std::size_t offset_at(const std::byte* begin, const Shape& shape) {
-    const auto address = reinterpret_cast<std::uintptr_t>(begin);
-    return round_up(address + shape.guard, shape.alignment) - address;
-  }
-  static std::size_t span_at(const std::byte* begin, const Shape& shape) {
-    return offset_at(begin, shape) + round_up(shape.bytes, shape.granule) + shape.guard;
-  }
-  static void place(Piece& piece, std::byte* begin, const Shape& shape) {
-    piece.begin = begin;
-    piece.data = begin + offset_at(begin, shape);
-    piece.end = begin + span_at(begin, shape);
-  }
-
+  Piece* cut_from_tail(const Shape& shape);
   Piece* cut_from_hole(const Shape& shape);
-  void free_among_holes(Piece& piece) noexcept;
+  [[gnu::noinline]] void free_among_holes(Piece& piece) noexcept;
   void absorb(Piece& piece, Piece& hole) noexcept;
 
   PieceStore& store_;
   Blocks blocks_;
+  Block* current_ = nullptr;
   HolesBySize holes_;
   PieceList lent_;
   PieceList draining_;

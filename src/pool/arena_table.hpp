@@ -32,7 +32,7 @@ class ArenaTable {
   auto end() const { return arenas_.end(); }
 
  private:
-  Arena* find_and_touch(const Arena::Key& key);
+  [[gnu::noinline]] Arena* find_and_touch(const Arena::Key& key);
 
   std::vector<std::unique_ptr<Arena>> arenas_;
   Arena* recent_ = nullptr;

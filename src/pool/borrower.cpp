@@ -8,14 +8,14 @@
 
 namespace stiva::pool {
 
-void throw_capturing(std::string_view label) {
+[[gnu::noinline]] void throw_capturing(std::string_view label) {
   throw MisuseError(
       "stiva: cannot lend memory for " + detail::quote(label) +
       " on a stream that is capturing a graph: a replay would write into memory that has been lent "
       "again. Take it before the capture, and hold it for as long as the graph lives");
 }
 
-void Borrower::throw_closed() {
+[[gnu::noinline]] void Borrower::throw_closed() {
   throw MisuseError("stiva: a lock, buffer, queue or event was used after Kokkos::finalize");
 }
 
@@ -37,14 +37,18 @@ inline void Borrower::end_stream() noexcept {
   if (stream_ != nullptr) std::exchange(stream_, nullptr)->~Stream();
 }
 
-void Borrower::drop() noexcept {
+[[gnu::flatten]] void Borrower::drop() noexcept {
   // A sole owner needs no read-modify-write: nobody else can share the record.
   if (owners() != 1 && owners_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
   release();
-  while (others_ != nullptr) std::exchange(others_, others_->next_)->drop();
+  if (others_ != nullptr) drop_others();
   end_stream();
   kept_.reset();
   BorrowerRegistry::put(*this);
+}
+
+[[gnu::noinline]] void Borrower::drop_others() noexcept {
+  while (others_ != nullptr) std::exchange(others_, others_->next_)->drop();
 }
 
 inline void Borrower::identify_stream(std::string_view label) {
@@ -58,19 +62,40 @@ inline void Borrower::identify_stream(std::string_view label) {
   is_identified_ = true;
 }
 
-void* Borrower::take(Lender& lender, MemoryResource& resource, const Request& request) {
-  identify_stream(request.label.text);
-  if (request.is_buffer) {
-    buffer_request_ = request;
-    if (request.bytes == 0) empty_buffer_label_ = request.label.text;
+[[gnu::flatten]] void* Borrower::take(Lender& lender, MemoryResource& resource, const Request& request) {
+  if (loans_ != nullptr && &lender == last_lender_ && &resource == &loans_->home->resource() &&
+      loans_->block != nullptr && others_ == nullptr && !request.is_buffer) {
+    if (Piece* loan = loans_->home->take_above(*loans_, request)) {
+      loan->next = std::exchange(loans_, loan);
+      return loan->data;
+    }
   }
-  if (request.bytes == 0) return nullptr;
-  Piece& loan = lender.space(resource, device_).take(*this, BorrowerRegistry::thread_number(), request);
-  loan.next = std::exchange(loans_, &loan);
-  if (others_ != nullptr && !resource.is_host_accessible())
-    for (const Borrower* other = others_; other != nullptr; other = other->next_)
-      order_after(*other->stream_, *stream_);
-  return loan.data;
+  return find_space_and_take(lender, resource, request);
+}
+
+[[gnu::flatten, gnu::noinline]] void* Borrower::find_space_and_take(Lender& lender, MemoryResource& resource,
+                                                                    const Request& request) {
+  identify_stream(request.label.text);
+  if (request.is_buffer) buffer_request_ = request;
+  if (request.bytes == 0) return take_nothing(request);
+  SpacePool& space = lender.space(resource, device_);
+  const std::uint32_t thread = BorrowerRegistry::thread_number();
+  Piece* loan = space.take_from_top(stream_id_, thread, request);
+  if (loan == nullptr) loan = &space.take(*this, thread, request);
+  loan->next = std::exchange(loans_, loan);
+  last_lender_ = &lender;
+  if (others_ != nullptr && !resource.is_host_accessible()) order_others();
+  return loan->data;
+}
+
+[[gnu::noinline]] void* Borrower::take_nothing(const Request& request) {
+  if (request.is_buffer) empty_buffer_label_ = request.label.text;
+  return nullptr;
+}
+
+[[gnu::noinline]] void Borrower::order_others() const {
+  for (const Borrower* other = others_; other != nullptr; other = other->next_)
+    order_after(*other->stream_, *stream_);
 }
 
 void Borrower::also_used_on(Borrower& other) {

@@ -38,9 +38,9 @@ class STIVA_API BorrowerRegistry {
   };
   struct Farewell;
 
-  static std::uint32_t enrol();
-  static Borrower& get_shared();
-  static void put_shared(Borrower& borrower) noexcept;
+  [[gnu::noinline]] static std::uint32_t enrol();
+  [[gnu::noinline]] static Borrower& get_shared();
+  [[gnu::noinline]] static void put_shared(Borrower& borrower) noexcept;
 
   static inline thread_local ThreadState mine_;
 };

@@ -43,7 +43,7 @@ class Ledger {
   };
 
   bool was_live_at_peak(const Piece& loan) const { return loan.peaks_before < peaks_ && loan.bytes > 0; }
-  void note_released(const Piece& loan);
+  [[gnu::noinline]] void note_released(const Piece& loan);
 
   std::uint64_t peaks_ = 0;
   std::vector<Released> released_since_peak_;  // the first released_count_ entries

@@ -47,7 +47,7 @@ void Lender::trim_all() {
   for (const auto& lender : living_lenders()) lender->trim();
 }
 
-Lender::~Lender() {
+[[gnu::noinline]] Lender::~Lender() {
   trim();
   for (Node* node = first_; node != nullptr;) delete std::exchange(node, node->next);
 }

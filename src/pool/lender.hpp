@@ -50,7 +50,7 @@ class STIVA_API Lender {
     SpacePool space;
   };
 
-  SpacePool& add_space(MemoryResource& resource, int device);
+  [[gnu::noinline]] SpacePool& add_space(MemoryResource& resource, int device);
   /// Of one resource, or of all.
   std::vector<SpacePool*> spaces(const MemoryResource* resource = nullptr) const;
 

@@ -39,18 +39,35 @@ struct Block {
 /// A copy of a label that needs no heap for the usual lengths, and reuses it for the others.
 class StoredLabel {
  public:
+  static constexpr std::size_t short_size = 64;
+
   void assign(std::string_view text) {
-    if (text.size() > short_.size())
-      long_.assign(text);
-    else if (!text.empty())
-      std::memcpy(short_.data(), text.data(), text.size());
-    size_ = text.size();
+    const std::size_t size = text.size();
+    // Overlapping words: a memcpy of unknown size would cost as much as the rest of a loan.
+    if (size > short_size) {
+      assign_long(text);
+    } else if (size >= 8) {
+      for (std::size_t i = 0; i + 8 < size; i += 8) copy<8>(text, i);
+      copy<8>(text, size - 8);
+    } else if (size >= 4) {
+      copy<4>(text, 0);
+      copy<4>(text, size - 4);
+    } else if (size > 0) {
+      for (const std::size_t i : {std::size_t{0}, size / 2, size - 1}) copy<1>(text, i);
+    }
+    size_ = size;
   }
-  std::string_view text() const { return {size_ > short_.size() ? long_.data() : short_.data(), size_}; }
+  std::string_view text() const { return {size_ > short_size ? long_.data() : short_.data(), size_}; }
 
  private:
+  template <std::size_t Count>
+  void copy(std::string_view text, std::size_t offset) {
+    std::memcpy(short_.data() + offset, text.data() + offset, Count);
+  }
+  [[gnu::noinline]] void assign_long(std::string_view text) { long_.assign(text); }
+
   std::size_t size_ = 0;
-  std::array<char, 64> short_{};
+  std::array<char, short_size> short_{};
   std::string long_;
 };
 
@@ -122,14 +139,13 @@ class PieceList {
 /// Recycles the bookkeeping, so that a warm pool stays off the heap.
 class PieceStore {
  public:
-  Piece& get() {
-    if (spare_ == nullptr) return all_.emplace_back();
-    return *std::exchange(spare_, spare_->next);
-  }
+  Piece& get() { return spare_ != nullptr ? *std::exchange(spare_, spare_->next) : make(); }
   void put(Piece& piece) noexcept { piece.next = std::exchange(spare_, &piece); }
   std::pmr::memory_resource& hole_entries() { return hole_entries_; }
 
  private:
+  [[gnu::noinline]] Piece& make() { return all_.emplace_back(); }
+
   std::deque<Piece> all_;
   Piece* spare_ = nullptr;
   std::pmr::unsynchronized_pool_resource hole_entries_{std::pmr::new_delete_resource()};

@@ -16,24 +16,12 @@ SpacePool::SpacePool(MemoryResource& resource, int device, const LenderOptions& 
       device_(device),
       options_(options),
       observers_(resource, options),
+      is_plain_(!observers_.any() && options.allocator == Allocator::Caching),
       limit_(limit),
       first_reserve_(std::min(options.reserve.find(resource.name()).value_or(0), largest_request)) {}
 
-inline Shape SpacePool::shape_of(const Request& request, Allocator allocator) const {
-  const std::size_t granule = resource_.alignment();
-  return {request.bytes, std::max(request.alignment, granule), granule, observers_.guard(allocator)};
-}
-
-inline void SpacePool::record(Piece& piece, const Request& request, Allocator allocator) {
-  piece.home = this;
-  piece.bytes = request.bytes;
-  piece.file = request.label.file;
-  piece.line = request.label.line;
-  piece.allocator = allocator;
-  piece.is_buffer = request.is_buffer;
-  piece.is_floating = request.is_floating;
-  piece.label.assign(request.label.text);
-  ledger_.lent(piece);
+Shape SpacePool::shape_of(const Request& request, Allocator allocator) const {
+  return {request.bytes, std::max(request.alignment, granule_), granule_, observers_.guard(allocator)};
 }
 
 Piece& SpacePool::take(const Borrower& borrower, std::uint32_t thread, const Request& request) {
@@ -43,34 +31,24 @@ Piece& SpacePool::take(const Borrower& borrower, std::uint32_t thread, const Req
 
   Lock lock(mutex_);
   if (request.bytes > largest_request) throw_out_of_memory(request, false);
-  Piece* piece = nullptr;
-  if (allocator == Allocator::Caching) {
-    Arena::Key key{key_of(borrower.stream_id_), thread, Arena::Kind::Stack};
-    if (request.is_buffer) {
-      key.thread = 0;
-      key.kind =
-          request.bytes < options_.smallest_block / 4 ? Arena::Kind::SmallBuffers : Arena::Kind::LargeBuffers;
-    }
-    Arena* arena = arenas_.find(key);
-    if (arena != nullptr && arena->draining().empty() && !arena->should_settle())
-      piece = arena->lend(shape_of(request, allocator));
-    if (piece == nullptr) piece = &make_room_and_lend(lock, key, stream, request, thread);
-  } else {
-    piece = &allocate_loan(lock, stream, request, allocator);
-  }
-  record(*piece, request, allocator);
+  Piece& piece = allocator == Allocator::Caching
+                     ? lend(lock, key_of(borrower.stream_id_, thread, request), stream, request, thread)
+                     : allocate_loan(lock, stream, request, allocator);
+  record(piece, request, allocator);
   lock.unlock();
-  if (observers_.any()) observers_.lent(*piece, stream);
-  return *piece;
+  if (observers_.any()) observers_.lent(piece, stream);
+  return piece;
 }
 
-Piece& SpacePool::make_room_and_lend(Lock& lock, const Arena::Key& key, const Stream& stream,
-                                     const Request& request, std::uint32_t thread) {
+Piece& SpacePool::lend(Lock& lock, const Arena::Key& key, const Stream& stream, const Request& request,
+                       std::uint32_t thread) {
   const Shape shape = shape_of(request, Allocator::Caching);
+  Arena* const found = arenas_.find(key);
+  if (found != nullptr && found->draining().empty() && !found->should_settle())
+    if (Piece* piece = found->lend(shape)) return *piece;
+
   if (shape.span_at_most() > limit_) throw_out_of_memory(request, true);
   if (stream.is_capturing()) throw_capturing(request.label.text);
-
-  Arena* const found = arenas_.find(key);
   Arena& arena = found != nullptr ? *found : add_arena(lock, key);
   const Visit visit(arena);
   drain_ready(lock, arena, &stream);
@@ -126,51 +104,19 @@ void SpacePool::deallocate(Piece& loan, const Stream& stream) {
   pieces_.put(loan);
 }
 
-void SpacePool::release(Borrower& borrower) noexcept {
+void SpacePool::release_slowly(Borrower& borrower) {
   Piece* loans = nullptr;
   Piece** last = &loans;
-  bool are_pooled = true;
   for (Piece** link = &borrower.loans_; *link != nullptr;) {
-    Piece& loan = **link;
-    if (loan.home != this) {
-      link = &loan.next;
-      continue;
+    if ((*link)->home == this) {
+      *last = std::exchange(*link, (*link)->next);
+      last = &(*last)->next;
+    } else {
+      link = &(*link)->next;
     }
-    are_pooled = are_pooled && loan.block != nullptr;
-    *link = loan.next;
-    *last = &loan;
-    last = &loan.next;
   }
   *last = nullptr;
 
-  const bool is_ordered_by_stream =
-      borrower.others_ == nullptr &&
-      (!resource_.is_host_accessible() || key_of(borrower.stream_id_) == synchronous);
-  if (!is_ordered_by_stream || !are_pooled || observers_.any()) return release_slowly(borrower, loans);
-
-  const Lock lock(mutex_);
-  end_loans(loans);
-  while (loans != nullptr) {
-    Piece& loan = *std::exchange(loans, loans->next);
-    loan.arena->free(loan);
-  }
-}
-
-inline void SpacePool::end_loans(Piece* loans) noexcept {
-  bool is_out_of_order = false;
-  for (Piece* loan = loans; loan != nullptr; loan = loan->next) {
-    is_out_of_order =
-        is_out_of_order || (loan->newer != nullptr && !loan->is_buffer && loan->block != nullptr);
-    ledger_.released(*loan);
-    if (loan->block != nullptr)
-      loan->arena->take_back(*loan);
-    else
-      unpooled_.remove(*loan);
-  }
-  if (is_out_of_order) ++ledger_.usage.out_of_order_releases;
-}
-
-void SpacePool::release_slowly(const Borrower& borrower, Piece* loans) {
   const Stream& stream = *borrower.stream_;
   const PendingWork pending = pending_work_of(borrower);
   for (Piece* loan = loans; loan != nullptr; loan = loan->next) {
@@ -186,17 +132,24 @@ void SpacePool::release_slowly(const Borrower& borrower, Piece* loans) {
   }
 
   Lock lock(mutex_);
-  end_loans(loans);
   Piece* unpooled = nullptr;
+  bool is_out_of_order = false;
   while (loans != nullptr) {
     Piece& loan = *std::exchange(loans, loans->next);
-    if (loan.block == nullptr)
+    ledger_.released(loan);
+    if (loan.block == nullptr) {
+      unpooled_.remove(loan);
       loan.next = std::exchange(unpooled, &loan);
-    else if (pending.any())
+      continue;
+    }
+    is_out_of_order |= is_below_another(loan);
+    loan.arena->take_back(loan);
+    if (pending.any())
       loan.arena->draining().push(loan);
     else
       loan.arena->free(loan);
   }
+  ledger_.usage.out_of_order_releases += is_out_of_order ? 1 : 0;
   lock.unlock();
   while (unpooled != nullptr) deallocate(*std::exchange(unpooled, unpooled->next), stream);
 }

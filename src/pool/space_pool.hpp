@@ -23,9 +23,42 @@ class SpacePool {
  public:
   SpacePool(MemoryResource& resource, int device, const LenderOptions& options, std::size_t limit);
 
-  Piece& take(const Borrower& borrower, std::uint32_t thread, const Request& request);
-  /// Removes this space's loans from the borrower.
-  void release(Borrower& borrower) noexcept;
+  // The warm path, which moves a block's tail and no more. Null if there is more to do.
+  Piece* take_from_top(StreamId stream, std::uint32_t thread, const Request& request) {
+    if (!is_plain(request)) return nullptr;
+    const std::lock_guard guard(mutex_);
+    Arena* const arena = arenas_.find(key_of(stream, thread, request));
+    return arena != nullptr ? lend_from_top(*arena, request) : nullptr;
+  }
+  /// From the arena of a loan that the borrower holds, which needs no search.
+  Piece* take_above(const Piece& held, const Request& request) {
+    if (!is_plain(request)) return nullptr;
+    const std::lock_guard guard(mutex_);
+    return lend_from_top(*held.arena, request);
+  }
+
+  [[gnu::noinline]] Piece& take(const Borrower& borrower, std::uint32_t thread, const Request& request);
+
+  /// Removes the borrower's newest loan, which is of this space, and the others that it can do at once.
+  void release(Borrower& borrower) noexcept {
+    const bool is_ordered_by_stream =
+        borrower.others_ == nullptr &&
+        (!resource_.is_host_accessible() || key_of(borrower.stream_id_) == synchronous);
+    Piece* loan = borrower.loans_;
+    if (!is_plain_ || !is_ordered_by_stream || loan->block == nullptr) return release_slowly(borrower);
+    const std::lock_guard guard(mutex_);
+    bool is_out_of_order = false;
+    do {
+      is_out_of_order |= is_below_another(*loan);
+      ledger_.released(*loan);
+      Arena& arena = *loan->arena;
+      arena.take_back(*loan);
+      arena.free(*std::exchange(loan, loan->next));
+    } while (loan != nullptr && loan->home == this && loan->block != nullptr);
+    ledger_.usage.out_of_order_releases += is_out_of_order ? 1 : 0;
+    borrower.loans_ = loan;
+  }
+
   /// Ends a buffer's loan and starts one of another size in the same piece.
   void resize(Piece& loan, const Stream& stream, std::size_t bytes);
   std::size_t capacity_of(const Piece& loan) const;
@@ -56,13 +89,40 @@ class SpacePool {
 
   StreamId key_of(StreamId stream) const { return options_.borrowers_wait ? synchronous : stream; }
   Shape shape_of(const Request& request, Allocator allocator) const;
-  void record(Piece& piece, const Request& request, Allocator allocator);
-  Piece& make_room_and_lend(Lock& lock, const Arena::Key& key, const Stream& stream, const Request& request,
-                            std::uint32_t thread);
+  Arena::Key key_of(StreamId stream, std::uint32_t thread, const Request& request) const {
+    if (!request.is_buffer) return {key_of(stream), thread, Arena::Kind::Stack};
+    const bool is_small = request.bytes < options_.smallest_block / 4;
+    return {key_of(stream), 0, is_small ? Arena::Kind::SmallBuffers : Arena::Kind::LargeBuffers};
+  }
+  static bool is_below_another(const Piece& loan) { return loan.newer != nullptr && !loan.is_buffer; }
+
+  bool is_plain(const Request& request) const {
+    return is_plain_ && request.alignment <= granule_ && request.bytes - 1 < largest_request &&
+           (request.allocator == Allocator::Default || request.allocator == Allocator::Caching);
+  }
+  Piece* lend_from_top(Arena& arena, const Request& request) {
+    Piece* const piece = arena.lend_from_top(round_up(request.bytes, granule_));
+    if (piece != nullptr) record(*piece, request, Allocator::Caching);
+    return piece;
+  }
+
+  void record(Piece& piece, const Request& request, Allocator allocator) {
+    piece.home = this;
+    piece.bytes = request.bytes;
+    piece.file = request.label.file;
+    piece.line = request.label.line;
+    piece.allocator = allocator;
+    piece.is_buffer = request.is_buffer;
+    piece.is_floating = request.is_floating;
+    ledger_.lent(piece);
+    piece.label.assign(request.label.text);
+  }
+
+  Piece& lend(Lock& lock, const Arena::Key& key, const Stream& stream, const Request& request,
+              std::uint32_t thread);
   Piece& allocate_loan(Lock& lock, const Stream& stream, const Request& request, Allocator allocator);
   void deallocate(Piece& loan, const Stream& stream);
-  void end_loans(Piece* loans) noexcept;
-  void release_slowly(const Borrower& borrower, Piece* loans);
+  [[gnu::noinline]] void release_slowly(Borrower& borrower);
 
   PendingWork pending_work_of(const Borrower& borrower) const;
   void drain_ready(Lock& lock, Arena& arena, const Stream* stream);
@@ -84,9 +144,11 @@ class SpacePool {
   [[noreturn]] void throw_out_of_memory(const Request& request, bool is_limit) const;
 
   MemoryResource& resource_;
+  const std::size_t granule_ = resource_.alignment();
   const int device_;
   const LenderOptions& options_;
   Observers observers_;
+  const bool is_plain_;  // nobody watches, and loans are pooled by default
 
   SpinMutex mutex_;
   Ledger ledger_;

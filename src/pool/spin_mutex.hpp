@@ -10,13 +10,16 @@ namespace stiva::pool {
 class SpinMutex {
  public:
   void lock() noexcept {
-    while (is_locked_.exchange(true, std::memory_order_acquire))
-      for (int spins = 0; is_locked_.load(std::memory_order_relaxed); ++spins)
-        if (spins > 200) std::this_thread::yield();
+    while (is_locked_.exchange(true, std::memory_order_acquire)) wait();
   }
   void unlock() noexcept { is_locked_.store(false, std::memory_order_release); }
 
  private:
+  [[gnu::noinline]] void wait() const noexcept {
+    for (int spins = 0; is_locked_.load(std::memory_order_relaxed); ++spins)
+      if (spins > 200) std::this_thread::yield();
+  }
+
   std::atomic<bool> is_locked_ = false;
 };
 

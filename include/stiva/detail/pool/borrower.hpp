@@ -50,7 +50,7 @@ class STIVA_API Borrower {
   }
 
   /// Keeps a lender alive for as long as this record may hold its loans.
-  void keep(std::shared_ptr<Lender> lender) { kept_ = std::move(lender); }
+  void keep(const std::shared_ptr<Lender>& lender) { kept_ = lender; }
   const std::shared_ptr<Lender>& kept() const { return kept_; }
 
   void share() noexcept { owners_.fetch_add(1, std::memory_order_relaxed); }
@@ -79,6 +79,10 @@ class STIVA_API Borrower {
 
   [[noreturn]] static void throw_closed();
   void identify_stream(std::string_view label);
+  void* find_space_and_take(Lender& lender, MemoryResource& resource, const Request& request);
+  void* take_nothing(const Request& request);
+  void order_others() const;
+  void drop_others() noexcept;
   void end_stream() noexcept;
 
   alignas(std::max_align_t) std::byte stream_storage_[64];
@@ -87,7 +91,8 @@ class STIVA_API Borrower {
   int device_ = 0;
   bool is_identified_ = false;
   std::atomic<int> owners_ = 0;
-  Piece* loans_ = nullptr;      // newest first
+  Piece* loans_ = nullptr;  // newest first
+  const Lender* last_lender_ = nullptr;
   Borrower* others_ = nullptr;  // also_used_on
   Borrower* next_ = nullptr;    // among others, or among spare records
   std::shared_ptr<Lender> kept_;
