@@ -42,7 +42,7 @@ class Buffer {
 
   /// Uninitialised; see make_buffer.
   template <class Exec, class... Shape>
-  Buffer(const Exec& exec, const BufferSource& source, Label label, const Shape&... shape) {
+  Buffer(const Exec& exec, const BufferSource& source, const Label& label, const Shape&... shape) {
     pool::Request request =
         detail::request_for<view_type>(label, detail::bytes_for<view_type>(label, shape...));
     request.is_buffer = true;
@@ -146,25 +146,25 @@ using BufferOn =
 /// An uninitialised buffer, in the instance's memory space unless another is named. `shape` is its extents or
 /// a layout. Throws std::invalid_argument, OutOfMemory or MisuseError.
 template <class DataType, class MemorySpace = void, class... Layout, class Exec, class... Shape>
-[[nodiscard]] auto make_buffer(const Exec& exec, const BufferSource& source, Label label,
+[[nodiscard]] auto make_buffer(const Exec& exec, const BufferSource& source, const Label& label,
                                const Shape&... shape) {
   return detail::BufferOn<Exec, DataType, MemorySpace, Layout...>(exec, source, label, shape...);
 }
 
 template <class DataType, class MemorySpace = void, class... Layout, class Exec, class... Shape>
-[[nodiscard]] auto make_buffer(const Exec& exec, Label label, const Shape&... shape) {
+[[nodiscard]] auto make_buffer(const Exec& exec, const Label& label, const Shape&... shape) {
   return detail::BufferOn<Exec, DataType, MemorySpace, Layout...>(exec, {}, label, shape...);
 }
 
 /// In page-locked host memory, which a device can copy to and from without the host waiting.
 template <class DataType, class... Layout, class Exec, class... Shape>
-[[nodiscard]] auto make_pinned_buffer(const Exec& exec, const BufferSource& source, Label label,
+[[nodiscard]] auto make_pinned_buffer(const Exec& exec, const BufferSource& source, const Label& label,
                                       const Shape&... shape) {
   return Buffer<DataType, detail::PinnedSpace, Layout...>(exec, source, label, shape...);
 }
 
 template <class DataType, class... Layout, class Exec, class... Shape>
-[[nodiscard]] auto make_pinned_buffer(const Exec& exec, Label label, const Shape&... shape) {
+[[nodiscard]] auto make_pinned_buffer(const Exec& exec, const Label& label, const Shape&... shape) {
   return Buffer<DataType, detail::PinnedSpace, Layout...>(exec, {}, label, shape...);
 }
 

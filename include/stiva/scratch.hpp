@@ -64,20 +64,20 @@ class ScratchLock {
   /// An uninitialised View. `Type...` is a View's template arguments, or a whole View type; `shape` is its
   /// extents or a layout. Throws std::invalid_argument, OutOfMemory or MisuseError, and then takes nothing.
   template <class... Type, class... Shape>
-  [[nodiscard]] ScratchView<Exec, Type...> view(Label label, const Shape&... shape) const& {
+  [[nodiscard]] ScratchView<Exec, Type...> view(const Label& label, const Shape&... shape) const& {
     using View = ScratchView<Exec, Type...>;
     return detail::wrap<View>(take<View>(label, detail::bytes_for<View>(label, shape...)), shape...);
   }
 
   /// With T{} in every element. Like filled and clone, it queues a kernel and does not wait.
   template <class... Type, class... Shape>
-  [[nodiscard]] ScratchView<Exec, Type...> zeros(Label label, const Shape&... shape) const& {
+  [[nodiscard]] ScratchView<Exec, Type...> zeros(const Label& label, const Shape&... shape) const& {
     return filled<Type...>(label, typename ScratchView<Exec, Type...>::non_const_value_type{}, shape...);
   }
 
   template <class... Type, class... Shape>
   [[nodiscard]] ScratchView<Exec, Type...> filled(
-      Label label, const typename ScratchView<Exec, Type...>::non_const_value_type& value,
+      const Label& label, const typename ScratchView<Exec, Type...>::non_const_value_type& value,
       const Shape&... shape) const& {
     using View = ScratchView<Exec, Type...>;
     const std::size_t bytes = detail::bytes_for<View>(label, shape...);
@@ -89,13 +89,13 @@ class ScratchLock {
   /// Uninitialised, with the model's value type, extents, layout and memory space, but writable and without
   /// gaps.
   template <class View>
-  [[nodiscard]] detail::ViewLike<View> like(Label label, const View& model) const& {
+  [[nodiscard]] detail::ViewLike<View> like(const Label& label, const View& model) const& {
     return view<detail::ViewLike<View>>(label, detail::compact_layout(model));
   }
 
   /// like(), with the model's values.
   template <class View>
-  [[nodiscard]] detail::ViewLike<View> clone(Label label, const View& model) const& {
+  [[nodiscard]] detail::ViewLike<View> clone(const Label& label, const View& model) const& {
     const auto copy = like(label, model);
     detail::copy_compactly(exec(), copy.data(), model);
     return copy;
@@ -103,22 +103,23 @@ class ScratchLock {
 
   /// like(), in HostSpace. It is never the model itself.
   template <class View>
-  [[nodiscard]] detail::ViewLike<View, Kokkos::HostSpace> mirror(Label label, const View& model) const& {
+  [[nodiscard]] detail::ViewLike<View, Kokkos::HostSpace> mirror(const Label& label,
+                                                                 const View& model) const& {
     return view<detail::ViewLike<View, Kokkos::HostSpace>>(label, detail::compact_layout(model));
   }
 
   template <class... Type, class... Arguments>
-  NotOnATemporary* view(Label, const Arguments&...) const&& = delete;
+  NotOnATemporary* view(const Label&, const Arguments&...) const&& = delete;
   template <class... Type, class... Arguments>
-  NotOnATemporary* zeros(Label, const Arguments&...) const&& = delete;
+  NotOnATemporary* zeros(const Label&, const Arguments&...) const&& = delete;
   template <class... Type, class... Arguments>
-  NotOnATemporary* filled(Label, const Arguments&...) const&& = delete;
+  NotOnATemporary* filled(const Label&, const Arguments&...) const&& = delete;
   template <class View>
-  NotOnATemporary* like(Label, const View&) const&& = delete;
+  NotOnATemporary* like(const Label&, const View&) const&& = delete;
   template <class View>
-  NotOnATemporary* clone(Label, const View&) const&& = delete;
+  NotOnATemporary* clone(const Label&, const View&) const&& = delete;
   template <class View>
-  NotOnATemporary* mirror(Label, const View&) const&& = delete;
+  NotOnATemporary* mirror(const Label&, const View&) const&& = delete;
 
   /// Call it before `other` gets work on this lock's Views. That work then waits for the memory's previous
   /// use, and the next use waits for that work. The lock keeps `other` for the rest of its life.
@@ -162,32 +163,35 @@ class ScratchLock {
 
 /// scratch.view<Type...>(), for templates, where that would need the `template` keyword.
 template <class... Type, class Exec, class... Shape>
-[[nodiscard]] ScratchView<Exec, Type...> scratch_view(const ScratchLock<Exec>& scratch, Label label,
+[[nodiscard]] ScratchView<Exec, Type...> scratch_view(const ScratchLock<Exec>& scratch, const Label& label,
                                                       const Shape&... shape) {
   return scratch.template view<Type...>(label, shape...);
 }
 
 template <class... Type, class Exec, class... Shape>
-[[nodiscard]] ScratchView<Exec, Type...> scratch_zeros(const ScratchLock<Exec>& scratch, Label label,
+[[nodiscard]] ScratchView<Exec, Type...> scratch_zeros(const ScratchLock<Exec>& scratch, const Label& label,
                                                        const Shape&... shape) {
   return scratch.template zeros<Type...>(label, shape...);
 }
 
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] ScratchView<Exec, Type...> scratch_filled(
-    const ScratchLock<Exec>& scratch, Label label,
+    const ScratchLock<Exec>& scratch, const Label& label,
     const typename ScratchView<Exec, Type...>::non_const_value_type& value, const Shape&... shape) {
   return scratch.template filled<Type...>(label, value, shape...);
 }
 
 template <class... Type, class Exec, class... Arguments>
-detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_view(const ScratchLock<Exec>&&, Label,
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_view(const ScratchLock<Exec>&&,
+                                                                        const Label&,
                                                                         const Arguments&...) = delete;
 template <class... Type, class Exec, class... Arguments>
-detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_zeros(const ScratchLock<Exec>&&, Label,
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_zeros(const ScratchLock<Exec>&&,
+                                                                         const Label&,
                                                                          const Arguments&...) = delete;
 template <class... Type, class Exec, class... Arguments>
-detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_filled(const ScratchLock<Exec>&&, Label,
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_filled(const ScratchLock<Exec>&&,
+                                                                          const Label&,
                                                                           const Arguments&...) = delete;
 
 }  // namespace stiva

@@ -15,10 +15,12 @@ void lock_with_four_views(benchmark::State& state, const Exec& exec) {
       state, at_least(SystemAllocator::is_cuda ? 15 : 1),
       [&] {
         const ScratchLock scratch(exec);
-        for (const char* label : {"density", "momentum", "energy", "pressure"}) {
-          const auto view = scratch.view<double*>(label, count);
-          benchmark::DoNotOptimize(view.data());
-          got_memory &= view.data() != nullptr;
+        std::array memory{
+            scratch.view<double*>("density", count).data(), scratch.view<double*>("momentum", count).data(),
+            scratch.view<double*>("energy", count).data(), scratch.view<double*>("pressure", count).data()};
+        for (double*& pointer : memory) {
+          benchmark::DoNotOptimize(pointer);
+          got_memory &= pointer != nullptr;
         }
       },
       [&] {

@@ -149,7 +149,8 @@ pool::Request request_for(const Label& label, std::size_t bytes) {
   static_assert(Poolable<Value>,
                 "stiva: pooled memory holds trivially copyable types and Kokkos::complex only, because no "
                 "constructor or destructor runs");
-  return {label, bytes, alignof(Value), holds_floating_point<Value>};
+  // Field by field: copying the label whole would stall on the stores that have just made it.
+  return {{label.text, label.file, label.line}, bytes, alignof(Value), holds_floating_point<Value>};
 }
 
 template <class Argument>
