@@ -69,6 +69,11 @@ class Report(ProfilerTest):
         self.assertIn("had 4 ranks", self.report(*files[:3])["notes"][0])
         self.assertIn("occurs twice", self.report(*files, files[0])["notes"][0])
         self.assertIn('in "p.3.json"', self.stiva("check", *files, "--max-peak", "3MiB", status=1).stdout)
+        self.assertIn("had 4 ranks", self.stiva("check", files[0], "--max-peak", "3MiB").stderr)
+
+        # A smaller run replaces only some of the files.
+        self.replay("finalize", env={"PMI_RANK": "0", "PMI_SIZE": "1"})
+        self.assertIn("not the ranks of one run", self.report(*files)["notes"][0])
 
     def test_rank_without_the_space_counts_as_zero(self) -> None:
         self.replay("finalize", "a.json")

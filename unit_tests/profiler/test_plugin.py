@@ -81,10 +81,11 @@ class Recording(ProfilerTest):
         before_free = quoted("HostSpace::impl_deallocate before free")
         report = self.report_of(
             f"allocate Host a 1 8 allocate Cuda b 2 8 fence {header} fence Kokkos::View::initialization fence mine "
-            f"fence {before_free} on_thread allocate Cuda c 3 8 free Host a 1 8"
+            f"fence {before_free} on_thread allocate Cuda c 3 8 free Host a 1 8 "
+            'copy Host Scalar 4 8 Cuda b 2 8 fence "HostSpace fence"'
         )
         self.assertEqual(dict(pick(report["labels"], "label", "fences")), {"a": 1, "b": 2, "c": 0})
-        self.assertEqual(report["regions"][0]["fences"], 4)
+        self.assertEqual(report["regions"][0]["fences"], 5)
 
     def test_copies_by_direction(self) -> None:
         report = self.report_of(

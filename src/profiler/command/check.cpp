@@ -38,6 +38,7 @@ struct Findings {
   std::set<std::string> regions;
   std::set<std::string> spaces;
   bool has_space = false;
+  Count ranks = 0;
 };
 
 std::string list_of(const std::vector<std::string>& names) {
@@ -87,6 +88,7 @@ void examine(const CheckOptions& options, const std::string& file, const Profile
                              " cannot be judged by region: the run had more regions than it lists");
   if (!profile.process.finalized)
     std::cerr << "stiva: warning: the program behind " << quote(file) << " ended without Kokkos::finalize\n";
+  findings.ranks = std::max(findings.ranks, profile.process.ranks.value_or(0));
   for (Index i = 1; i < profile.regions.size(); ++i) findings.regions.insert(profile.regions[i].name);
 
   const std::vector<bool> is_inside = regions_judged(options, profile);
@@ -158,6 +160,9 @@ int check(const CheckOptions& options) {
   if (options.region && !findings.regions.contains(*options.region))
     refuse_name("region", *options.region, findings.regions);
   if (options.space && !findings.has_space) refuse_name("memory space", *options.space, findings.spaces);
+  if (options.files.size() < findings.ranks)
+    std::cerr << "stiva: warning: the run had " << findings.ranks << " ranks; this checks "
+              << options.files.size() << " of them\n";
 
   bool is_within = true;
   for (const auto& [space, peak] : findings.peaks) {

@@ -19,8 +19,7 @@ namespace {
 std::vector<std::size_t> descending_order(const std::vector<double>& sizes) {
   std::vector<std::size_t> order(sizes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order,
-                           [&](std::size_t left, std::size_t right) { return sizes[left] > sizes[right]; });
+  std::ranges::sort(order, {}, [&](std::size_t position) { return std::pair(-sizes[position], position); });
   return order;
 }
 
@@ -96,7 +95,7 @@ std::string Summary::reserve_setting(Bytes SpaceTotal::* size) const {
 void Summariser::add(const Profile& profile, Count rank) {
   if (summary_.ranks++ == 0) summary_.program = profile.process.program;
   summary_.duration_ns = std::max(summary_.duration_ns, profile.process.duration_ns);
-  programs_.insert(profile.process.program);
+  launches_.emplace(profile.process.program, profile.process.ranks.value_or(0));
   ranks_.insert(rank);
   expected_ranks_ = std::max(expected_ranks_, profile.process.ranks.value_or(0));
   unfinalized_ += profile.process.finalized ? 0 : 1;
@@ -205,15 +204,13 @@ void Summariser::list_regions(Index region, Index parent, std::vector<RegionTota
 std::vector<std::string> Summariser::notes() const {
   using std::to_string;
   std::vector<std::string> notes;
-  if (programs_.size() > 1 || ranks_.size() < summary_.ranks)
+  if (launches_.size() > 1 || ranks_.size() < summary_.ranks)
     notes.emplace_back(
-        "These files are not the ranks of one run: a rank occurs twice, or the programs differ.");
+        "These files are not the ranks of one run: a rank occurs twice, or their programs or numbers of "
+        "ranks differ.");
   if (ranks_.size() < expected_ranks_)
     notes.push_back("The run had " + to_string(expected_ranks_) + " ranks; this covers " +
                     to_string(ranks_.size()) + " of them.");
-  if (expected_ranks_ > 0 && *ranks_.rbegin() >= expected_ranks_)
-    notes.push_back("Rank " + to_string(*ranks_.rbegin()) + " is not part of a run of " +
-                    to_string(expected_ranks_) + " ranks.");
   if (unfinalized_ > 0)
     notes.push_back("The program ended without Kokkos::finalize in " + to_string(unfinalized_) + " of " +
                     to_string(summary_.ranks) + " profiles.");

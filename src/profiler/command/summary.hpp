@@ -106,7 +106,7 @@ class Summariser {
   std::vector<std::string> notes() const;
 
   Summary summary_;
-  std::set<std::string> programs_;
+  std::set<std::pair<std::string, Count>> launches_;  ///< programs, with their numbers of ranks
   std::set<Count> ranks_;
   Count expected_ranks_ = 0;
   Count unfinalized_ = 0;

@@ -97,8 +97,9 @@ void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* a
 void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to_label, const void* to,
                              SpaceHandle from_space, const char* from_label, const void* from,
                              std::uint64_t bytes) {
-  record(
-      [&] { recorder->copy(memory(to_space, to_label, to), memory(from_space, from_label, from), bytes); });
+  record([&] {
+    recorder->copy(this_thread, memory(to_space, to_label, to), memory(from_space, from_label, from), bytes);
+  });
 }
 
 void kokkosp_begin_fence(const char* name, std::uint32_t /*device*/, std::uint64_t* handle) {

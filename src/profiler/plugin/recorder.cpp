@@ -108,7 +108,8 @@ void Recorder::count_in_region(Index region, Label& label, Bytes bytes) {
     label.places.push_back({region, 1});
 }
 
-void Recorder::copy(const Memory& to, const Memory& from, Bytes bytes) {
+void Recorder::copy(ThreadState& thread, const Memory& to, const Memory& from, Bytes bytes) {
+  thread.last_label.reset();
   const Index from_space = find_space(from.space);
   const Index to_space = find_space(to.space);
   // Kokkos reports deep_copy(view, value) as a copy of the View's whole size from a host "Scalar".
@@ -145,9 +146,11 @@ void Recorder::push_region(ThreadState& thread, std::string_view name) {
   }
 }
 
-/// Kokkos' fences say in their names what they are for.
+/// Kokkos' fences say in their names what they are for. "HostSpace fence" precedes a memset, of a new View or
+/// in a copy.
 Recorder::Cause Recorder::cause_of(std::string_view fence) {
-  if (has_any(fence, {"View::initialization", "copying header from", "Post UVM", "async free"}))
+  if (has_any(fence,
+              {"View::initialization", "HostSpace fence", "copying header from", "Post UVM", "async free"}))
     return Cause::Previous;
   if (has_any(fence, {"before free", "before deallocate", "Pre UVM", "async malloc"})) return Cause::Next;
   return Cause::None;

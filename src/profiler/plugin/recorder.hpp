@@ -17,7 +17,7 @@ namespace stiva::profiler {
 /// What the recorder keeps for each thread. It has no destructor, so it outlives the program's statics.
 struct ThreadState {
   RegionStack regions;
-  std::optional<Index> last_label;  ///< of the last allocation or free
+  std::optional<Index> last_label;  ///< of the last allocation or free, unless a copy followed
   Count early_fences = 0;           ///< that belong to the next one
   Nanoseconds early_fence_ns = 0;
 };
@@ -36,7 +36,7 @@ class Recorder {
 
   void take(ThreadState& thread, Kind kind, const Memory& memory, Bytes bytes);
   void release(ThreadState& thread, bool was_loan, const Memory& memory);
-  void copy(const Memory& to, const Memory& from, Bytes bytes);
+  void copy(ThreadState& thread, const Memory& to, const Memory& from, Bytes bytes);
   void push_region(ThreadState& thread, std::string_view name);
   void pop_region(ThreadState& thread) { regions_.pop(thread.regions, now()); }
   std::uint64_t begin_fence(ThreadState& thread, std::string_view name);
