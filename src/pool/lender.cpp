@@ -47,6 +47,13 @@ void Lender::trim_all() {
   for (const auto& lender : living_lenders()) lender->trim();
 }
 
+std::string Lender::label_of_loan_at(const void* address) {
+  for (const auto& lender : living_lenders())
+    for (SpacePool* space : lender->spaces())
+      if (std::string label = space->label_of_loan_at(address); !label.empty()) return label;
+  return {};
+}
+
 [[gnu::noinline]] Lender::~Lender() {
   trim();
   for (Node* node = first_; node != nullptr;) delete std::exchange(node, node->next);

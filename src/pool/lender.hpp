@@ -19,6 +19,8 @@ class STIVA_API Lender {
   static void trim_all(const MemoryResource& resource);
   /// Frees every lender's idle blocks.
   static void trim_all();
+  /// For messages: the label of the loan, of any lender, that holds an address. Empty if none does.
+  static std::string label_of_loan_at(const void* address);
 
   explicit Lender(std::function<LenderOptions()> options) : make_options_(std::move(options)) {}
   Lender(const Lender&) = delete;

@@ -182,6 +182,18 @@ void SpacePool::reset_peak() {
   ledger_.restart_peak();
 }
 
+std::string SpacePool::label_of_loan_at(const void* address) {
+  const Lock lock(mutex_);
+  std::vector<const PieceList*> lists{&unpooled_};
+  for (const auto& arena : arenas_) lists.push_back(&arena->lent());
+  const std::less<const void*> is_before;
+  for (const PieceList* list : lists)
+    for (const Piece* loan = list->oldest(); loan != nullptr; loan = loan->newer)
+      if (!is_before(address, loan->data) && is_before(address, loan->data + loan->bytes))
+        return std::string(loan->label.text());
+  return {};
+}
+
 PeakReport SpacePool::report() {
   const Lock lock(mutex_);
   std::size_t high_water = past_high_water_;

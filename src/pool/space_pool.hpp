@@ -71,6 +71,7 @@ class SpacePool {
   Usage usage();
   void reset_peak();
   PeakReport report();
+  std::string label_of_loan_at(const void* address);
 
   MemoryResource& resource() const { return resource_; }
   int device() const { return device_; }

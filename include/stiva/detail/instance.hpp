@@ -151,6 +151,8 @@ class Record : public SharedRecord {
   Record() = default;
   explicit Record(const Exec& exec) : SharedRecord(open_record(exec)) {}
 
+  /// False after a move, and after finalize.
+  bool is_open() const { return get() != nullptr && !get()->is_closed(); }
   const Exec& exec() const { return instance_of<Exec>(opened()); }
   const pool::Stream& stream() const { return opened().stream(); }
 

@@ -43,6 +43,7 @@ class STIVA_API Borrower {
                   alignof(Adaptor) <= alignof(std::max_align_t));
     stream_ = new (static_cast<void*>(stream_storage_)) Adaptor(argument);
   }
+  bool is_closed() const noexcept { return stream_ == nullptr; }
   /// Throws MisuseError after close_all().
   const Stream& stream() const {
     if (stream_ == nullptr) throw_closed();
