@@ -2,6 +2,9 @@
 #pragma once
 
 #include <stiva/buffer.hpp>
+#include <stiva/deep_copy.hpp>
+#include <stiva/device.hpp>
 #include <stiva/errors.hpp>
+#include <stiva/host_access.hpp>
 #include <stiva/scratch.hpp>
 #include <stiva/usage.hpp>

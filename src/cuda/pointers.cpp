@@ -3,20 +3,16 @@
 
 #include <optional>
 
-#include <cuda_runtime_api.h>
+#include "cuda/status.hpp"
 
 namespace stiva {
 namespace {
 
-/// A failed query must not be left as the last error, where Kokkos would take it for a kernel's.
-bool answered(cudaError_t status) {
-  if (status != cudaSuccess) cudaGetLastError();
-  return status == cudaSuccess;
-}
+using detail::succeeded;
 
 std::optional<cudaPointerAttributes> attributes_of(const void* pointer) {
   cudaPointerAttributes attributes{};
-  if (!answered(cudaPointerGetAttributes(&attributes, pointer))) return std::nullopt;
+  if (!succeeded(cudaPointerGetAttributes(&attributes, pointer))) return std::nullopt;
   return attributes;
 }
 
@@ -45,7 +41,7 @@ Accessibility detail::accessibility_from_device(int device, const void* pointer)
   int is_able = 0;
   switch (attributes->type) {
     case cudaMemoryTypeUnregistered:
-      if (!answered(cudaDeviceGetAttribute(&is_able, cudaDevAttrPageableMemoryAccess, device))) break;
+      if (!succeeded(cudaDeviceGetAttribute(&is_able, cudaDevAttrPageableMemoryAccess, device))) break;
       return is_able != 0 ? Accessibility::Yes : Accessibility::No;
     case cudaMemoryTypeHost:
       // Registered memory may be mapped at another address.
@@ -53,7 +49,7 @@ Accessibility detail::accessibility_from_device(int device, const void* pointer)
     case cudaMemoryTypeDevice:
       if (attributes->device == device) return Accessibility::Yes;
       // CUDA tells whether peer access is possible, but not whether it was enabled.
-      if (!answered(cudaDeviceCanAccessPeer(&is_able, device, attributes->device))) break;
+      if (!succeeded(cudaDeviceCanAccessPeer(&is_able, device, attributes->device))) break;
       return is_able != 0 ? Accessibility::Unknown : Accessibility::No;
     case cudaMemoryTypeManaged:
       return Accessibility::Yes;

@@ -2,25 +2,12 @@
 #include <stiva/detail/device/pointers.hpp>
 
 #include <stdexcept>
-#include <string>
-
-#include <Kokkos_Macros.hpp>
 
 #include <stiva/detail/text.hpp>
 
-namespace stiva {
+#include "pool/lender.hpp"
 
-#ifndef STIVA_NATIVE_CUDA
-MemoryKind memory_kind([[maybe_unused]] const void* pointer) {
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL) || \
-    defined(KOKKOS_ENABLE_OPENACC) || defined(KOKKOS_ENABLE_OPENMPTARGET)
-  if (pointer != nullptr) return MemoryKind::Unknown;
-#endif
-  return MemoryKind::Unregistered;
-}
-#endif
-
-namespace detail {
+namespace stiva::detail {
 namespace {
 
 const char* describe(MemoryKind kind) {
@@ -47,12 +34,16 @@ Accessibility accessibility_from_host(const void* pointer) {
   return kind == MemoryKind::Device ? Accessibility::No : Accessibility::Yes;
 }
 
-void throw_inaccessible(std::string_view caller, std::string_view execution_space, const void* pointer,
-                        std::string_view label) {
-  throw std::invalid_argument(
-      std::string(caller) + ": " + (label.empty() ? "an unlabelled View" : quote(label)) + " points to " +
-      describe(memory_kind(pointer)) + " that " + std::string(execution_space) + " cannot access");
+std::string describe_view(std::string_view label, const void* data) {
+  const std::string name = label.empty() ? pool::Lender::label_of_loan_at(data) : std::string(label);
+  return name.empty() ? "an unlabelled View" : quote(name);
 }
 
-}  // namespace detail
-}  // namespace stiva
+void throw_inaccessible(std::string_view caller, std::string_view execution_space, const void* pointer,
+                        std::string_view label) {
+  throw std::invalid_argument(std::string(caller) + ": " + describe_view(label, pointer) + " points to " +
+                              describe(memory_kind(pointer)) + " that " + std::string(execution_space) +
+                              " cannot access");
+}
+
+}  // namespace stiva::detail

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <utility>
+
+#include <stiva/buffer.hpp>
+#include <stiva/detail/copy/engine.hpp>
+#include <stiva/detail/initialise.hpp>
+
+namespace stiva::detail::copying {
+
+/// The return type of the deleted overloads, which compilers print.
+struct the_host_access_must_outlive_its_view_so_give_it_a_name;
+
+enum class Intent { Read, Write, Modify };
+
+/// A View's elements where the host can touch them: in place, or staged in pinned memory.
+template <class View>
+class HostImage {
+  static_assert(Kokkos::is_view_v<View>, "stiva: host access is to a Kokkos::View");
+  using Value = typename View::non_const_value_type;
+  template <class Data, class Space>
+  using Unmanaged =
+      Kokkos::View<Data, typename View::array_layout, Space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+ public:
+  using Mutable = Unmanaged<typename View::non_const_data_type, Kokkos::HostSpace>;
+  using Constant = Unmanaged<typename View::const_data_type, Kokkos::HostSpace>;
+
+  /// The host may use the image when this returns.
+  template <class Exec>
+  HostImage(const char* caller, const Exec& exec, const View& original, Intent intent, const Label& label)
+      : original_(original) {
+    const Operand operand = operand_of(original_);
+    check_operand(caller, operand, intent != Intent::Read);
+    if constexpr (is_host_accessible<typename View::memory_space>) {
+      if (!settings().check) {
+        EngineFor<Exec>::wait(caller, exec);
+        // Kokkos converts no View of managed memory to HostSpace directly.
+        image_ = Unmanaged<typename View::data_type, Kokkos::AnonymousSpace>(original_);
+        return;
+      }
+    }
+    staging_ = make_pinned_buffer<Value*>(exec, label, original_.size());
+    image_ = Image(staging_.data(), compact_layout(original_));
+    if (intent != Intent::Write) EngineFor<Exec>::copy_and_wait(caller, exec, staged(), operand);
+  }
+
+  template <class Exec>
+  void copy_back(const char* caller, const Exec& exec) const {
+    if (staging_) EngineFor<Exec>::copy_and_wait(caller, exec, operand_of(original_), staged());
+  }
+
+  const View& original() const { return original_; }
+  const auto& image() const { return image_; }
+
+ private:
+  using Image = Unmanaged<typename View::data_type, Kokkos::HostSpace>;
+
+  Operand staged() const {
+    Operand operand = operand_of(image_);
+    operand.place = place_of<PinnedSpace>();
+    operand.space_name = PinnedSpace::name();
+    return operand;
+  }
+
+  View original_;
+  Buffer<Value*, PinnedSpace> staging_;
+  Image image_;
+};
+
+}  // namespace stiva::detail::copying

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include <stiva/detail/reduce/plan.hpp>
+
+// Views without their types, so that one compiled engine copies them all.
+namespace stiva::detail::copying {
+
+struct Array {
+  std::byte* data;
+  std::int64_t element_size;
+  Shape shape;
+};
+
+/// The offset of the last element of an array that has one. View::span() can fall short of it.
+inline std::int64_t last_offset(const Shape& shape) {
+  std::int64_t offset = 0;
+  for (int d = 0; d < shape.rank; ++d) offset += (shape.extent[d] - 1) * shape.stride[d];
+  return offset;
+}
+
+/// Who can touch the memory. A build with no device has Host alone.
+enum class Place { Host, Pinned, Shared, Device };
+
+inline bool is_device_side(Place place) { return place == Place::Shared || place == Place::Device; }
+
+/// One side of a copy. It refers to its View, whose label is fetched only for a message.
+struct Operand : Array {
+  Place place;
+  const char* space_name;
+  const void* view;
+  std::string (*label_of)(const void* view);
+};
+
+// These throw std::invalid_argument. `caller` starts the message.
+
+/// The first `count` elements of both, which have rank 1.
+STIVA_API void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& from);
+/// The one element at `index`.
+STIVA_API void keep_element(const char* caller, std::span<const std::int64_t> index, Operand& operand);
+/// That the elements have memory, and, if they are to be written, each its own.
+STIVA_API void check_operand(const char* caller, const Operand& operand, bool is_written);
+
+/// For a destructor, which can neither throw the current exception nor lose the data in silence.
+[[noreturn]] STIVA_API void abort_on_failed_copy(const Operand& to) noexcept;
+
+}  // namespace stiva::detail::copying

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <stiva/detail/accessible.hpp>
+#include <stiva/detail/copy/engine.hpp>
+#include <stiva/detail/device/ordering.hpp>
+
+namespace stiva {
+namespace detail {
+
+template <class Exec, class ViewOrPointer>
+void check_argument(const Exec& exec, std::string_view caller, const ViewOrPointer& argument) {
+  if constexpr (Kokkos::is_view_v<ViewOrPointer>) {
+    if (argument.size() != 0) check_pointer(exec, caller, argument.data(), argument.label());
+  } else {
+    static_assert(std::is_convertible_v<ViewOrPointer, const void*>,
+                  "stiva::check_accessible: give Views or pointers");
+    check_pointer(exec, caller, argument, "");
+  }
+}
+
+/// From a View's first element to the end of its last.
+template <class View>
+std::size_t bytes_spanned(const View& view) {
+  return view.size() == 0 ? 0
+                          : (copying::last_offset(shape_of(view)) + 1) * sizeof(typename View::value_type);
+}
+
+}  // namespace detail
+
+/// Throws std::invalid_argument if `exec` surely cannot reach one of the Views or pointers. Empty Views and
+/// null pointers pass.
+template <class Exec, class... Views>
+void check_accessible([[maybe_unused]] const Exec& exec, const Views&... views) {
+  (detail::check_argument(exec, "stiva::check_accessible", views), ...);
+}
+
+/// An instance on a stream of its own, which goes to a later queue when this one ends. Ending waits for
+/// nothing. On a host back end it is the default instance.
+template <class Exec = Kokkos::DefaultExecutionSpace>
+class Queue {
+  static constexpr bool has_stream = detail::copying::is_device<Exec>;
+
+ public:
+  using execution_space = Exec;
+
+  Queue() : Queue(Priority::Default) {}
+  explicit Queue(Priority priority) : priority_(priority) {
+    detail::require_running();
+    if constexpr (has_stream)
+      record_ = detail::take_stream(priority);
+    else
+      record_ = detail::Record<Exec>(Exec());
+  }
+
+  Queue(Queue&&) noexcept = default;
+  Queue& operator=(Queue&& other) noexcept {
+    Queue taken(std::move(other));
+    std::swap(record_, taken.record_);
+    std::swap(priority_, taken.priority_);
+    return *this;
+  }
+  ~Queue() {
+    if constexpr (has_stream) detail::recycle_stream(std::move(record_), priority_);
+  }
+
+  /// Throws MisuseError after a move, and after finalize.
+  const Exec& exec() const { return record_.exec(); }
+  Priority priority() const { return priority_; }
+
+ private:
+  detail::Record<Exec> record_;
+  Priority priority_;
+};
+
+/// The point after the work that an instance has so far. Copies share it, and any thread may use one.
+class Event {
+ public:
+  /// An event that is ready.
+  Event() = default;
+
+  /// Throws MisuseError on a stream that is capturing a graph.
+  template <class Exec>
+    requires Kokkos::is_execution_space_v<Exec>
+  explicit Event([[maybe_unused]] const Exec& exec) {
+    if constexpr (!detail::is_synchronous<Exec>) {
+      detail::require_running();
+      mark_ = detail::StreamOf<Exec>(exec).mark();
+      is_native_ = mark_ != nullptr;
+      if (is_native_) return;
+      if (detail::is_capturing(exec)) throw MisuseError("stiva::Event: the stream is capturing a graph");
+      mark_ = std::make_shared<detail::WholeStream<Exec>>(exec);
+    }
+  }
+
+  /// Does not block, except on the portable path of a device, which has no other way to know.
+  bool ready() const { return mark_ == nullptr || mark_->ready(); }
+
+  void wait() const {
+    if (mark_ != nullptr) mark_->wait();
+  }
+
+  /// Makes the work that `other` gets from now on wait for this event. The host waits instead if `other` is a
+  /// host instance, and on the portable path.
+  template <class Exec>
+  void wait_on(const Exec& other) const {
+    if (is_native_ && mark_ != nullptr)
+      detail::StreamOf<Exec>(other).wait_for(*mark_);
+    else
+      wait();
+  }
+
+ private:
+  std::shared_ptr<pool::Mark> mark_;
+  bool is_native_ = false;
+};
+
+/// The instance's device, or the host. Blocks that Stiva holds idle do not count as free.
+template <class Exec>
+  requires Kokkos::is_execution_space_v<Exec>
+DeviceInfo device_info([[maybe_unused]] const Exec& exec) {
+  if constexpr (detail::copying::is_device<Exec>)
+    return detail::driver::info(exec);
+  else
+    return detail::host_info();
+}
+
+/// Moves a View's managed memory to where `exec` runs, ordered on it. A hint: for other memory, and on the
+/// portable path, it does nothing.
+template <class Exec, class View>
+  requires Kokkos::is_execution_space_v<Exec>
+void prefetch([[maybe_unused]] const Exec& exec, const View& view) {
+  if constexpr (detail::copying::is_device<Exec>)
+    detail::driver::prefetch(&exec, view.data(), detail::bytes_spanned(view));
+  else
+    detail::driver::prefetch(nullptr, view.data(), detail::bytes_spanned(view));
+}
+
+/// A hint too. It stays with the pages, so take it back before pooled memory is released.
+template <class View>
+void advise(const View& view, Advice advice) {
+  detail::driver::advise(view.data(), detail::bytes_spanned(view), advice);
+}
+
+}  // namespace stiva
+
+#define STIVA_DETAIL_QUOTE(text) #text
+#define STIVA_DETAIL_QUOTE_VALUE(macro) STIVA_DETAIL_QUOTE(macro)
+
+/// check_accessible for one View or pointer, under STIVA_CHECK alone. Its message has the file and line.
+#define STIVA_CHECK_ACCESSIBLE(exec, ...)                                                              \
+  (::stiva::detail::settings().check                                                                   \
+       ? ::stiva::detail::check_argument(                                                              \
+             (exec), __FILE__ ":" STIVA_DETAIL_QUOTE_VALUE(__LINE__) ": " #__VA_ARGS__, (__VA_ARGS__)) \
+       : void())

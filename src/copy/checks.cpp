@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "copy/checks.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+
+#include <stiva/detail/copy_ledger.hpp>
+#include <stiva/detail/device/pointers.hpp>
+#include <stiva/detail/settings.hpp>
+#include <stiva/detail/text.hpp>
+
+#include "copy/overlap.hpp"
+
+namespace stiva::detail::copying {
+namespace {
+
+std::string join(std::span<const std::int64_t> numbers, const char* separator) {
+  std::string text;
+  for (const std::int64_t number : numbers) text += (text.empty() ? "" : separator) + std::to_string(number);
+  return text;
+}
+
+std::string name_of(const Operand& operand) {
+  return describe_view(operand.label_of(operand.view), operand.data);
+}
+
+/// `"u" (2 x 3)`
+std::string describe(const Operand& operand) {
+  const Shape& shape = operand.shape;
+  return name_of(operand) + " (" +
+         (shape.rank == 0 ? "scalar" : join(std::span(shape.extent, shape.rank), " x ")) + ")";
+}
+
+std::string strides_of(const Shape& shape) {
+  return "strides (" + join(std::span(shape.stride, shape.rank), ", ") + ")";
+}
+
+[[noreturn]] void refuse(const char* caller, const Operand& to, const Operand& from,
+                         const std::string& reason) {
+  throw std::invalid_argument(std::string(caller) + ": cannot copy " + describe(from) + " into " +
+                              describe(to) + ": " + reason);
+}
+
+bool is_empty(const Shape& shape) {
+  return std::find(shape.extent, shape.extent + shape.rank, 0) != shape.extent + shape.rank;
+}
+
+/// Whether sums of offsets are far from overflowing. A negative extent or stride is a huge one to Kokkos.
+bool is_addressable(const Array& array) {
+  constexpr double most_bytes = 0x1p59;
+  double count = 1;
+  double reach = 0;
+  for (int d = 0; d < array.shape.rank; ++d) {
+    const std::int64_t extent = array.shape.extent[d];
+    if (extent < 0 || (extent > 1 && array.shape.stride[d] < 0)) return false;
+    count *= static_cast<double>(extent);
+    reach += static_cast<double>(extent - 1) * static_cast<double>(array.shape.stride[d]);
+  }
+  return std::max(count, reach) * static_cast<double>(array.element_size) < most_bytes;
+}
+
+/// What is wrong with an array that has elements, or null.
+const char* fault_of(const Array& array) {
+  if (array.data == nullptr) return "has no memory";
+  return is_addressable(array) ? nullptr : "has extents or strides that no memory can hold";
+}
+
+std::string repetition_in(const Shape& shape) {
+  return "has " + strides_of(shape) + " that give several indices the same element";
+}
+
+bool is_same_array(const Array& a, const Array& b) {
+  if (a.data != b.data) return false;
+  for (int d = 0; d < a.shape.rank; ++d)
+    if (a.shape.extent[d] != 1 && a.shape.stride[d] != b.shape.stride[d]) return false;
+  return true;
+}
+
+}  // namespace
+
+void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& from) {
+  if (count < 0 || count > to.shape.extent[0] || count > from.shape.extent[0]) {
+    const char* const fault = count < 0                    ? "is negative"
+                              : count > to.shape.extent[0] ? "is more than the destination holds"
+                                                           : "is more than the source holds";
+    refuse(caller, to, from, "a count of " + std::to_string(count) + " " + fault);
+  }
+  to.shape.extent[0] = from.shape.extent[0] = count;
+}
+
+void keep_element(const char* caller, std::span<const std::int64_t> index, Operand& operand) {
+  check_operand(caller, operand, false);
+  std::int64_t offset = 0;
+  for (int d = 0; d < operand.shape.rank; ++d) {
+    if (index[d] < 0 || index[d] >= operand.shape.extent[d]) {
+      throw std::invalid_argument(std::string(caller) + ": index (" + join(index, ", ") + ") is outside " +
+                                  describe(operand));
+    }
+    offset += index[d] * operand.shape.stride[d];
+  }
+  operand.data += offset * operand.element_size;
+  operand.shape.rank = 0;
+}
+
+void check_operand(const char* caller, const Operand& operand, bool is_written) {
+  const auto refuse_operand = [&](const std::string& fault) {
+    throw std::invalid_argument(std::string(caller) + ": " + describe(operand) + " " + fault);
+  };
+  if (is_empty(operand.shape)) return;
+  if (const char* fault = fault_of(operand)) refuse_operand(fault);
+  if (is_written && !is_dense(operand.shape) && repeats_elements(operand.shape))
+    refuse_operand(repetition_in(operand.shape));
+  if (settings().check) check_place(caller, operand);
+}
+
+Work check_copy(const char* caller, const Operand& to, const Operand& from) {
+  if (!same_extents(to.shape, from.shape)) refuse(caller, to, from, "their extents differ");
+  if (is_empty(to.shape)) return Work::Nothing;
+  if (const char* fault = fault_of(to)) refuse(caller, to, from, std::string("the destination ") + fault);
+  if (const char* fault = fault_of(from)) refuse(caller, to, from, std::string("the source ") + fault);
+  if (is_same_array(to, from)) return Work::Nothing;
+
+  const Work work = is_one_run(to.shape, from.shape) ? Work::OneRun : Work::Strided;
+  if (work == Work::Strided && !is_dense(to.shape) && repeats_elements(to.shape))
+    refuse(caller, to, from, "the destination " + repetition_in(to.shape));
+  if (share_memory(to, from)) {
+    refuse(caller, to, from,
+           "they overlap (the source has " + strides_of(from.shape) + ", and the destination has " +
+               strides_of(to.shape) + " at an offset of " + std::to_string(to.data - from.data) + " bytes)");
+  }
+  if (settings().check) {
+    check_place(caller, to);
+    check_place(caller, from);
+  }
+  return work;
+}
+
+void record_copy(const Operand& to, const Operand& from, Work work) {
+  struct Direction {
+    CopyDirection counted;
+    const char* traced;
+  };
+  static constexpr Direction from_to[2][2] = {
+      {{CopyDirection::OnHost, "on host"}, {CopyDirection::ToDevice, "to device"}},
+      {{CopyDirection::ToHost, "to host"}, {CopyDirection::OnDevice, "on device"}}};
+  const Direction direction = from_to[is_device_side(from.place)][is_device_side(to.place)];
+  const auto bytes = static_cast<std::size_t>(bytes_in(to));
+  count_copy(direction.counted, bytes);
+  if (!settings().trace) return;
+  std::fprintf(stderr, "stiva: copied %s %s, %s: %s in %s into %s in %s\n", format_size(bytes).c_str(),
+               direction.traced, work == Work::OneRun ? "contiguous" : "strided", describe(from).c_str(),
+               from.space_name, name_of(to).c_str(), to.space_name);
+}
+
+void abort_on_failed_copy(const Operand& to) noexcept {
+  std::fprintf(stderr,
+               "stiva: the host's values could not be copied back into %s; call commit() to catch this\n",
+               describe(to).c_str());
+  std::terminate();  // prints the exception
+}
+
+}  // namespace stiva::detail::copying

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <stiva/detail/copy/operand.hpp>
+
+namespace stiva::detail::copying {
+
+enum class Work {
+  Nothing,  ///< no elements, or onto itself
+  OneRun,   ///< both sides are contiguous, in the same order
+  Strided,
+};
+
+/// Throws std::invalid_argument for a copy that must not be made.
+Work check_copy(const char* caller, const Operand& to, const Operand& from);
+
+/// Counts a copy that was queued, and traces it.
+void record_copy(const Operand& to, const Operand& from, Work work);
+
+/// Throws std::invalid_argument if the pointer is surely not in the View's memory space.
+void check_place(const char* caller, const Operand& operand);
+
+}  // namespace stiva::detail::copying

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: Apache-2.0
+// Routes a copy by where its two sides lie. The link between host and device carries contiguous bytes best,
+// so a strided side is packed or unpacked at its own end.
+#include <stiva/detail/copy/engine.hpp>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <string>
+
+#include <stiva/buffer.hpp>
+#include <stiva/detail/accessible.hpp>
+#include <stiva/detail/workspace.hpp>
+
+#include "copy/checks.hpp"
+#include "copy/kernels.hpp"
+
+namespace stiva::detail::copying {
+namespace {
+
+using DeviceExec = Kokkos::DefaultExecutionSpace;
+using HostExec = Kokkos::DefaultHostExecutionSpace;
+
+/// Bounds the staging memory, and is enough to hide the cost of starting a transfer.
+constexpr std::int64_t piece_bytes = std::int64_t{32} << 20;
+/// Below this, one kernel that reaches into pinned memory is sooner done than a kernel and a transfer.
+constexpr std::int64_t bytes_worth_staging = std::int64_t{1} << 20;
+
+template <class Exec>
+void refuse_if_capturing(const char* caller, const Exec& exec) {
+  if (is_capturing(exec))
+    throw MisuseError(std::string(caller) + ": this call waits for its stream, which is capturing a graph");
+}
+
+template <class Exec>
+void fence([[maybe_unused]] const Exec& exec) {
+  if constexpr (!is_synchronous<Exec>) exec.fence("stiva::copy");
+}
+
+template <class ToSpace, class FromSpace, class Exec>
+void copy_run(const Exec& exec, const Array& to, const Array& from) {
+  using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
+  const auto bytes = static_cast<std::size_t>(bytes_in(to));
+  Kokkos::deep_copy(exec, Kokkos::View<char*, ToSpace, Unmanaged>(reinterpret_cast<char*>(to.data), bytes),
+                    Kokkos::View<char*, FromSpace, Unmanaged>(reinterpret_cast<char*>(from.data), bytes));
+}
+
+/// Both sides are within the instance's reach.
+template <class Exec>
+void copy_within(const Exec& exec, const Array& to, const Array& from, Work work) {
+  // Kokkos would hand Serial's copy to the parallel host back end.
+  if constexpr (std::is_same_v<Exec, DeviceExec> || std::is_same_v<Exec, HostExec>) {
+    using Space = typename Exec::memory_space;
+    if (work == Work::OneRun) return copy_run<Space, Space>(exec, to, from);
+  }
+  rearrange(exec, to, from);
+}
+
+void copy_on_host_now(const Array& to, const Array& from, Work work) {
+  const HostExec host;
+  copy_within(host, to, from, work);
+  fence(host);
+}
+
+/// The dimensions from the smallest stride to the largest.
+std::array<int, max_rank> order_of(const Shape& shape) {
+  std::array<int, max_rank> order;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int d) { return std::tuple(d >= shape.rank, shape.stride[d], d); });
+  return order;
+}
+
+/// The same extents and order of dimensions, without gaps, and with no memory yet.
+Array packed_like(const Array& model) {
+  Array packed{nullptr, model.element_size, model.shape};
+  const auto order = order_of(model.shape);
+  std::int64_t stride = 1;
+  for (int i = 0; i < model.shape.rank; ++i) {
+    packed.shape.stride[order[i]] = stride;
+    stride *= model.shape.extent[order[i]];
+  }
+  return packed;
+}
+
+/// Cuts across the host's slowest dimensions, so that the pieces of a dense side are dense.
+template <class Visit>
+void for_each_piece(const Array& host, const Array& device, const Visit& visit) {
+  const std::int64_t bytes = bytes_in(host);
+  if (bytes <= std::max(piece_bytes, host.element_size)) return visit(host, device);
+  const auto order = order_of(host.shape);
+  int i = host.shape.rank - 1;
+  while (host.shape.extent[order[i]] == 1) --i;
+  const int slowest = order[i];
+  const std::int64_t extent = host.shape.extent[slowest];
+  const std::int64_t step = std::max<std::int64_t>(piece_bytes / (bytes / extent), 1);
+  for (std::int64_t first = 0; first < extent; first += step) {
+    const std::int64_t count = std::min(step, extent - first);
+    for_each_piece(slice(host, slowest, first, count), slice(device, slowest, first, count), visit);
+  }
+}
+
+/// The two ends of the transfer of one piece: each the user's own memory if that is packed, or else staging.
+class Link {
+ public:
+  Link(const DeviceExec& exec, const Array& host, const Array& device)
+      : workspace_(exec), host_end(packed_like(host)), device_end(host_end) {
+    const auto bytes = static_cast<std::size_t>(bytes_in(host));
+    if (!is_dense(host.shape)) pinned_ = make_pinned_buffer<std::byte*>(exec, "stiva::deep_copy", bytes);
+    host_end.data = pinned_ ? pinned_.data() : host.data;
+    device_end.data = is_one_run(device.shape, device_end.shape)
+                          ? device.data
+                          : static_cast<std::byte*>(workspace_.device(bytes));
+  }
+
+ private:
+  Workspace<DeviceExec> workspace_;
+  Buffer<std::byte*, PinnedSpace> pinned_;
+
+ public:
+  Array host_end;
+  Array device_end;
+};
+
+void upload_in_pieces(const DeviceExec& exec, const Array& to, const Array& from) {
+  for_each_piece(from, to, [&](const Array& host, const Array& device) {
+    const Link link(exec, host, device);
+    if (link.host_end.data != host.data) copy_on_host_now(link.host_end, host, Work::Strided);
+    copy_run<DeviceSpace, Kokkos::HostSpace>(exec, link.device_end, link.host_end);
+    if (link.device_end.data != device.data) rearrange(exec, device, link.device_end);
+  });
+}
+
+void download_in_pieces(const DeviceExec& exec, const Array& to, const Array& from) {
+  for_each_piece(to, from, [&](const Array& host, const Array& device) {
+    const Link link(exec, host, device);
+    if (link.device_end.data != device.data) rearrange(exec, link.device_end, device);
+    copy_run<Kokkos::HostSpace, DeviceSpace>(exec, link.host_end, link.device_end);
+    if (link.host_end.data == host.data) return;
+    fence(exec);
+    copy_on_host_now(host, link.host_end, Work::Strided);
+  });
+}
+
+void copy_in_pieces(const DeviceExec& exec, const Operand& to, const Operand& from) {
+  if (is_device_side(to.place))
+    upload_in_pieces(exec, to, from);
+  else
+    download_in_pieces(exec, to, from);
+}
+
+/// A kernel can reach pinned memory, so this needs neither a wait nor, at a pinch, memory.
+void copy_strided_with_pinned(const DeviceExec& exec, const Operand& to, const Operand& from) {
+  const Array& host = is_device_side(to.place) ? from : to;
+  if (bytes_in(host) >= bytes_worth_staging && is_dense(host.shape) && !is_capturing(exec)) {
+    try {
+      return copy_in_pieces(exec, to, from);
+    } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the kernel does it all instead
+    }
+  }
+  rearrange(exec, to, from);
+}
+
+void upload_from_host_space(const char* caller, const DeviceExec& exec, const Operand& to,
+                            const Operand& from, Work work) {
+  // Memory beyond the device's reach is read before the driver returns, and is written by no queued work.
+  // But a HostSpace View may point into pinned memory, and some devices reach all of the host's.
+  const bool is_read_in_order = accessibility(exec, from.data) != Accessibility::No;
+  if (is_read_in_order) refuse_if_capturing(caller, exec);
+  if (work == Work::OneRun) {
+    copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
+  } else {
+    if (is_read_in_order && !is_dense(from.shape)) fence(exec);
+    upload_in_pieces(exec, to, from);
+  }
+  if (is_read_in_order) fence(exec);
+}
+
+/// At least one side is on the device.
+void copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
+                      Work work) {
+  if (is_device_side(to.place) && is_device_side(from.place))
+    copy_within(exec, to, from, work);
+  else if (from.place == Place::Host)
+    upload_from_host_space(caller, exec, to, from, work);
+  else if (work == Work::OneRun && from.place == Place::Pinned)
+    copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
+  else if (work == Work::OneRun)
+    copy_run<Kokkos::HostSpace, DeviceSpace>(exec, to, from);
+  else if (to.place == Place::Host)
+    download_in_pieces(exec, to, from);
+  else
+    copy_strided_with_pinned(exec, to, from);
+}
+
+template <class Exec>
+void route(const char* caller, const Exec& exec, const Operand& to, const Operand& from, Work work) {
+  if constexpr (is_device<Exec>) {
+    if (is_device_side(to.place) || is_device_side(from.place))
+      return copy_with_device(caller, exec, to, from, work);
+    refuse_if_capturing(caller, exec);
+    fence(exec);
+    copy_on_host_now(to, from, work);
+  } else {
+    if (to.place != Place::Device && from.place != Place::Device) return copy_within(exec, to, from, work);
+    // A host instance cannot order the device's work, so the whole copy is made here and now.
+    require_running();
+    fence(exec);
+    copy_with_device(caller, default_instance(), to, from, work);
+    fence(default_instance());
+  }
+}
+
+}  // namespace
+
+void check_place(const char* caller, const Operand& operand) {
+  require_running();
+  const std::string label = operand.label_of(operand.view);
+  if (operand.place != Place::Device) check_pointer(HostExec(), caller, operand.data, label);
+  if (operand.place != Place::Host) check_pointer(default_instance(), caller, operand.data, label);
+}
+
+template <int Index>
+void Engine<Index>::copy(const char* caller, const Backend<Index>& exec, const Operand& to,
+                         const Operand& from) {
+  const Work work = check_copy(caller, to, from);
+  if (work == Work::Nothing) return;
+  route(caller, exec, to, from, work);
+  record_copy(to, from, work);
+}
+
+template <int Index>
+void Engine<Index>::copy_and_wait(const char* caller, const Backend<Index>& exec, const Operand& to,
+                                  const Operand& from) {
+  refuse_if_capturing(caller, exec);
+  copy(caller, exec, to, from);
+  fence(exec);
+}
+
+template <int Index>
+void Engine<Index>::wait(const char* caller, const Backend<Index>& exec) {
+  refuse_if_capturing(caller, exec);
+  fence(exec);
+}
+
+template struct Engine<0>;
+template struct Engine<1>;
+template struct Engine<2>;
+
+}  // namespace stiva::detail::copying

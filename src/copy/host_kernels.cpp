@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "copy/job.hpp"
+
+namespace stiva::detail::copying {
+namespace {
+
+constexpr std::int64_t task_bytes = std::int64_t{64} << 10;
+
+/// As for_each_run, which is device code too, and so may not call the host's lambdas under nvcc.
+template <class Visit>
+void for_each_stretch(const Plan& plan, std::int64_t begin, std::int64_t end, const Visit& visit) {
+  const std::int64_t row = plan.extent[0].length();
+  for (std::int64_t next = (begin / row + 1) * row; begin < end; begin = std::exchange(next, next + row))
+    visit(plan.locate(begin), std::min(next, end) - begin);
+}
+
+/// Visits words [begin, end) of a plan with calls of `visit(at)`.
+template <class Visit>
+void for_each_word(const Plan& plan, std::int64_t begin, std::int64_t end, const Visit& visit) {
+  const Offsets step = plan.stride[0];
+  for_each_stretch(plan, begin, end, [&](Offsets at, std::int64_t length) {
+    for (std::int64_t i = 0; i < length; ++i) visit(at.plus(i, step));
+  });
+}
+
+template <int Size>
+void copy_words(const Job& job, std::int64_t task) {
+  std::byte* const to = job.to;
+  const std::byte* const from = job.from;
+  const std::int64_t begin = task * (task_bytes / Size);
+  const std::int64_t end = std::min(begin + task_bytes / Size, job.words.size);
+  if (job.words.stride[0].x == 1 && job.words.stride[0].y == 1) {
+    for_each_stretch(job.words, begin, end, [=](Offsets at, std::int64_t length) {
+      std::memcpy(to + at.x * Size, from + at.y * Size, length * Size);
+    });
+  } else {
+    for_each_word(job.words, begin, end,
+                  [=](Offsets at) { std::memcpy(to + at.x * Size, from + at.y * Size, Size); });
+  }
+}
+
+// Through a buffer, because rows whose distance is a power of two evict one another from the cache.
+template <int Size>
+void transpose_tile(const Job& job, const Tiling& tiling, std::int64_t index) {
+  constexpr int longest_side = 1 << (tile_bits(Size) - narrowest_tile_bits);
+  struct Side {
+    std::int64_t to[longest_side], from[longest_side];
+
+    Side(const Plan& plan, std::int64_t first, int count) {
+      int i = 0;
+      for_each_word(plan, first, first + count, [&](Offsets at) {
+        to[i] = at.x * Size;
+        from[i++] = at.y * Size;
+      });
+    }
+  };
+  const Tile tile(tiling, index);
+  const Side rows(tiling.rows, tile.first_row, tile.rows);
+  const Side columns(tiling.columns, tile.first_column, tile.columns);
+
+  std::byte buffer[1 << tile_bits(Size)][Size];
+  for (int row = 0; row < tile.rows; ++row) {
+    const std::byte* const from = job.from + rows.from[row];
+    for (int column = 0; column < tile.columns; ++column)
+      std::memcpy(buffer[column * tile.rows + row], from + columns.from[column], Size);
+  }
+  for (int column = 0; column < tile.columns; ++column) {
+    std::byte* const to = job.to + columns.to[column];
+    for (int row = 0; row < tile.rows; ++row)
+      std::memcpy(to + rows.to[row], buffer[column * tile.rows + row], Size);
+  }
+}
+
+}  // namespace
+
+std::int64_t host_task_count(const Job& job) {
+  return job.tiling ? job.tiling->tile_count : divide_up(job.words.size * job.word_size, task_bytes);
+}
+
+void run_host_task(const Job& job, std::int64_t task) {
+  with_word_size(job, [&](auto size) {
+    if (job.tiling)
+      transpose_tile<decltype(size)::value>(job, *job.tiling, task);
+    else
+      copy_words<decltype(size)::value>(job, task);
+  });
+}
+
+}  // namespace stiva::detail::copying

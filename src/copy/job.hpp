@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <optional>
+#include <type_traits>
+
+#include "copy/array.hpp"
+
+// A strided copy as the kernels see it: in words, the widest that every address allows. Offsets::x is the
+// destination's, and Offsets::y the source's.
+namespace stiva::detail::copying {
+
+/// A change of layout as the transposition of a matrix, cut into tiles. Neighbouring rows are neighbours in
+/// the destination, and neighbouring columns in the source; a word's offset is its row's plus its column's.
+struct Tiling {
+  Plan rows;
+  Plan columns;
+  int row_bits = 0;  ///< a tile has 2^row_bits rows
+  int column_bits = 0;
+  Extent tiles_down;
+  std::int64_t tile_count = 0;
+};
+
+/// A tile holds 2^tile_bits words, and is at least 2^narrowest_tile_bits wide either way.
+constexpr int tile_bits(int word_size) { return word_size <= 4 ? 12 : word_size == 8 ? 11 : 10; }
+inline constexpr int narrowest_tile_bits = 2;
+
+/// The part of the matrix that one tile covers.
+struct Tile {
+  std::int64_t first_row, first_column;
+  int rows, columns;
+
+  KOKKOS_FORCEINLINE_FUNCTION Tile(const Tiling& tiling, std::int64_t index) {
+    first_row = tiling.tiles_down.split(index) << tiling.row_bits;
+    first_column = index << tiling.column_bits;
+    rows = at_most(tiling.rows.size - first_row, 1 << tiling.row_bits);
+    columns = at_most(tiling.columns.size - first_column, 1 << tiling.column_bits);
+  }
+
+ private:
+  static KOKKOS_FORCEINLINE_FUNCTION int at_most(std::int64_t count, int most) {
+    return count < most ? static_cast<int>(count) : most;
+  }
+};
+
+struct Job {
+  std::byte* to;
+  const std::byte* from;
+  int word_size;                 ///< 1, 2, 4, 8 or 16
+  Plan words;                    ///< in the destination's order
+  std::optional<Tiling> tiling;  ///< if the source's order starts with another dimension
+};
+
+/// Nothing if the words of an element would be one dimension more than a plan has.
+std::optional<Job> make_job(const Array& to, const Array& from);
+
+/// The host shares a job out in tasks of some tens of kilobytes.
+std::int64_t host_task_count(const Job& job);
+void run_host_task(const Job& job, std::int64_t task);
+
+/// Calls `visit` with the word size as a std::integral_constant.
+template <class Visit>
+void with_word_size(const Job& job, const Visit& visit) {
+  switch (job.word_size) {
+    case 1:
+      return visit(std::integral_constant<int, 1>{});
+    case 2:
+      return visit(std::integral_constant<int, 2>{});
+    case 4:
+      return visit(std::integral_constant<int, 4>{});
+    case 8:
+      return visit(std::integral_constant<int, 8>{});
+    default:
+      return visit(std::integral_constant<int, 16>{});
+  }
+}
+
+}  // namespace stiva::detail::copying

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <tuple>
+
+#include <stiva/detail/copy/engine.hpp>
+
+#include "copy/job.hpp"
+
+// Strided copies between two arrays that one instance can reach.
+namespace stiva::detail::copying {
+
+struct alignas(16) WidestWord {
+  std::uint64_t low, high;
+};
+
+template <int Size>
+using WordOf =
+    std::tuple_element_t<std::countr_zero(unsigned{Size}),
+                         std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, WidestWord>>;
+
+inline constexpr int team_size = 256;
+
+// The loops over a thread's words have constant bounds, and all loads come before the first store, so that
+// they are in flight together.
+
+template <class Word>
+struct GatherKernel {
+  static constexpr int words_a_thread = 4;
+
+  Word* to;
+  const Word* from;
+  Plan words;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
+    const std::int64_t lane = thread & (team_size - 1);
+    const std::int64_t first = (thread - lane) * words_a_thread + lane;
+    Word values[words_a_thread] = {};
+    std::int64_t places[words_a_thread] = {};
+    for (int i = 0; i < words_a_thread; ++i) {
+      if (first + i * team_size >= words.size) continue;
+      const Offsets at = words.locate(first + i * team_size);
+      values[i] = from[at.y];
+      places[i] = at.x;
+    }
+    for (int i = 0; i < words_a_thread; ++i)
+      if (first + i * team_size < words.size) to[places[i]] = values[i];
+  }
+};
+
+/// A team reads its tile along the columns and writes it along the rows, through its scratch memory.
+template <class Word>
+struct TransposeKernel {
+  static constexpr int words_a_thread = (1 << tile_bits(sizeof(Word))) / team_size;
+
+  Word* to;
+  const Word* from;
+  Tiling tiling;
+
+  /// A row of the tile is one word longer than it need be, so that a column spreads over the memory banks.
+  KOKKOS_FUNCTION int pitch() const { return (1 << tiling.column_bits) + 1; }
+
+  KOKKOS_FUNCTION std::size_t scratch_bytes() const {
+    return ((1 << tiling.row_bits) + (1 << tiling.column_bits)) * sizeof(Offsets) +
+           (pitch() << tiling.row_bits) * sizeof(Word);
+  }
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const Tile tile(tiling, team.league_rank());
+    const int thread = team.team_rank();
+    const int row_mask = (1 << tiling.row_bits) - 1;
+    const int column_mask = (1 << tiling.column_bits) - 1;
+    auto* const rows =
+        static_cast<Offsets*>(team.team_shmem().get_shmem_aligned(scratch_bytes(), sizeof(Offsets)));
+    Offsets* const columns = rows + row_mask + 1;
+    Word* const buffer = reinterpret_cast<Word*>(columns + column_mask + 1);
+
+    for (int i = thread; i < tile.rows; i += team_size) rows[i] = tiling.rows.locate(tile.first_row + i);
+    for (int i = team_size - 1 - thread; i < tile.columns; i += team_size)
+      columns[i] = tiling.columns.locate(tile.first_column + i);
+    team.team_barrier();
+
+    Word values[words_a_thread] = {};
+    for (int i = 0; i < words_a_thread; ++i) {
+      const int row = (i * team_size + thread) >> tiling.column_bits;
+      const int column = (i * team_size + thread) & column_mask;
+      if (row < tile.rows && column < tile.columns) values[i] = from[rows[row].y + columns[column].y];
+    }
+    for (int i = 0; i < words_a_thread; ++i) {
+      const int word = i * team_size + thread;
+      buffer[word + (word >> tiling.column_bits)] = values[i];
+    }
+    team.team_barrier();
+
+    for (int i = 0; i < words_a_thread; ++i) {
+      const int row = (i * team_size + thread) & row_mask;
+      const int column = (i * team_size + thread) >> tiling.row_bits;
+      if (row < tile.rows && column < tile.columns)
+        to[rows[row].x + columns[column].x] = buffer[row * pitch() + column];
+    }
+  }
+};
+
+template <class Word, class Exec>
+void launch_on_device(const Exec& exec, const Job& job) {
+  // Otherwise Kokkos passes a large functor through constant memory, and waits for that to be free.
+  using AsArgument = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
+  auto* const to = reinterpret_cast<Word*>(job.to);
+  const auto* const from = reinterpret_cast<const Word*>(job.from);
+  if (job.tiling) {
+    const TransposeKernel<Word> kernel{to, from, *job.tiling};
+    Kokkos::TeamPolicy<Exec, AsArgument, Kokkos::LaunchBounds<team_size, 4>> policy(
+        exec, static_cast<int>(job.tiling->tile_count), team_size);
+    policy.set_scratch_size(0, Kokkos::PerTeam(kernel.scratch_bytes() + sizeof(Offsets)));
+    Kokkos::parallel_for("stiva::transpose", policy, kernel);
+  } else {
+    const std::int64_t teams = divide_up(job.words.size, team_size * GatherKernel<Word>::words_a_thread);
+    Kokkos::parallel_for(
+        "stiva::copy",
+        Kokkos::RangePolicy<Exec, AsArgument, Kokkos::IndexType<std::int64_t>>(exec, 0, teams * team_size),
+        GatherKernel<Word>{to, from, job.words});
+  }
+}
+
+struct HostKernel {
+  Job job;
+
+  void operator()(std::int64_t task) const { run_host_task(job, task); }
+};
+
+template <class Exec>
+void launch(const Exec& exec, const Job& job) {
+  if constexpr (is_device<Exec>) {
+    with_word_size(job, [&](auto size) { launch_on_device<WordOf<decltype(size)::value>>(exec, job); });
+  } else {
+    const std::int64_t tasks = host_task_count(job);
+    if (is_synchronous<Exec> && tasks == 1) return run_host_task(job, 0);
+    Kokkos::parallel_for(job.tiling ? "stiva::transpose" : "stiva::copy",
+                         Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, tasks),
+                         HostKernel{job});
+  }
+}
+
+template <class Exec>
+void rearrange(const Exec& exec, const Array& to, const Array& from) {
+  if (const std::optional<Job> job = make_job(to, from)) return launch(exec, *job);
+  const std::int64_t* const extents = to.shape.extent;
+  const auto shortest = static_cast<int>(std::min_element(extents, extents + to.shape.rank) - extents);
+  for (std::int64_t i = 0; i < extents[shortest]; ++i)
+    rearrange(exec, slice(to, shortest, i, 1), slice(from, shortest, i, 1));
+}
+
+}  // namespace stiva::detail::copying
