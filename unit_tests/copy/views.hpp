@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include <stiva/detail/settings.hpp>
+
+#include "support/backends.hpp"
+
+// Tests set and inspect whole allocations with Kokkos' own copy, and make Views of parts of them.
+namespace stiva::test {
+
+using DefaultSpace = DefaultExec::memory_space;
+using Values = std::vector<int>;
+
+template <class Space>
+using Ints = Kokkos::View<int*, Space>;
+template <class Space>
+using Cube = Kokkos::View<int***, Kokkos::LayoutLeft, Space>;
+
+inline bool is_checking() { return detail::settings().check; }
+
+inline Values counting(std::size_t count, int first = 0) {
+  Values values(count);
+  std::iota(values.begin(), values.end(), first);
+  return values;
+}
+
+/// `view` is contiguous.
+template <class View>
+View holding(const View& view, Values values) {
+  Kokkos::deep_copy(Ints<typename View::memory_space>(view.data(), values.size()),
+                    Ints<Kokkos::HostSpace>(values.data(), values.size()));
+  return view;
+}
+
+template <class Space>
+Ints<Space> ints(const std::string& label, const Values& values) {
+  return holding(Ints<Space>(label, values.size()), values);
+}
+
+/// Of a contiguous View, in the order of memory, after all work.
+template <class View>
+Values values_of(const View& view) {
+  Values values(view.size());
+  Kokkos::deep_copy(Ints<Kokkos::HostSpace>(values.data(), values.size()),
+                    Ints<typename View::memory_space>(const_cast<int*>(view.data()), values.size()));
+  return values;
+}
+
+/// Every `step`th element, from `first` on.
+template <class Space>
+auto every(const Ints<Space>& view, std::size_t step, std::size_t first = 0) {
+  return Kokkos::View<int*, Kokkos::LayoutStride, Space>(
+      view.data() + first, Kokkos::LayoutStride((view.size() - first + step - 1) / step, step));
+}
+
+}  // namespace stiva::test
