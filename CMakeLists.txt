@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 cmake_minimum_required(VERSION 3.23...3.28)
+# Otherwise project() gives Stiva's version to a parent project that has none.
+foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+  set(CMAKE_PROJECT_VERSION${part} "${CMAKE_PROJECT_VERSION${part}}")
+endforeach()
 project(Stiva VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Scratch pool, buffers, checked copies and tuned reductions for Kokkos")
 
@@ -16,13 +20,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-# A parent project may have built Kokkos itself.
-if(NOT TARGET Kokkos::kokkos)
-  include(scripts/cmake/RequireKokkos.cmake)
-endif()
-
-include(GNUInstallDirs)
+include(scripts/cmake/RequireKokkos.cmake)
+include(scripts/cmake/InstallLayout.cmake)
 include(scripts/cmake/Targets.cmake)
 
 add_subdirectory(src)

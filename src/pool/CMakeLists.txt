@@ -6,8 +6,12 @@ add_library(stiva_pool
   arena.cpp arena_table.cpp borrower.cpp borrower_registry.cpp checker.cpp copy_ledger.cpp errors.cpp
   host_patterns.cpp ledger.cpp lender.cpp observers.cpp report.cpp settings.cpp space_pool.cpp
   space_pool_blocks.cpp space_pool_draining.cpp table.cpp text.cpp)
-target_include_directories(stiva_pool PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_include_directories(stiva_pool
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/src)
+# Only these may see the private headers, whose names could hide a parent project's.
+if(STIVA_ENABLE_TESTS OR STIVA_ENABLE_BENCHMARKS)
+  target_include_directories(stiva_pool INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+endif()
 target_compile_features(stiva_pool PUBLIC cxx_std_20)
 target_link_libraries(stiva_pool PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # One translation unit lets the compiler inline the warm path across these files.
