@@ -6,5 +6,6 @@
 #include <stiva/device.hpp>
 #include <stiva/errors.hpp>
 #include <stiva/host_access.hpp>
+#include <stiva/reduce.hpp>
 #include <stiva/scratch.hpp>
 #include <stiva/usage.hpp>

@@ -5,6 +5,8 @@
 #include <bit>
 #include <stdexcept>
 
+#include "reduce/strides.hpp"
+
 namespace stiva::detail {
 namespace {
 
@@ -12,11 +14,6 @@ struct Dimension {
   std::int64_t length = 1;
   Offsets stride;
 };
-
-/// A stride of 0 repeats what the other dimensions read, so it goes last.
-bool runs_faster(const Dimension& a, const Dimension& b) {
-  return static_cast<std::uint64_t>(a.stride.x - 1) < static_cast<std::uint64_t>(b.stride.x - 1);
-}
 
 bool continues(const Dimension& inner, const Dimension& outer) {
   return outer.stride.x == inner.length * inner.stride.x && outer.stride.y == inner.length * inner.stride.y;
@@ -54,7 +51,8 @@ Plan make_plan(const Shape& x, const Shape& y) {
     }
     const Dimension next{x.extent[d], {x.stride[d], y.stride[d]}};
     int place = count++;
-    for (; place > 0 && runs_faster(next, sorted[place - 1]); --place) sorted[place] = sorted[place - 1];
+    for (; place > 0 && is_shorter(next.stride, sorted[place - 1].stride); --place)
+      sorted[place] = sorted[place - 1];
     sorted[place] = next;
   }
   if (count == 0) return plan;
@@ -67,6 +65,30 @@ Plan make_plan(const Shape& x, const Shape& y) {
     plan.stride[plan.rank++] = merged.stride;
   }
   return plan;
+}
+
+Shape select_axes(const Shape& shape, unsigned axes) {
+  Shape selected;
+  for (int d = 0; d < shape.rank; ++d) {
+    if ((axes >> d & 1) == 0) continue;
+    selected.extent[selected.rank] = shape.extent[d];
+    selected.stride[selected.rank++] = shape.stride[d];
+  }
+  return selected;
+}
+
+AxisPlan make_axis_plan(const Shape& input, unsigned axes, const Shape& output) {
+  return {make_plan(select_axes(input, ~axes), output), make_plan(select_axes(input, axes))};
+}
+
+Shape index_shape(const Shape& shape) {
+  Shape indices = shape;
+  std::uint64_t stride = 1;
+  for (int d = shape.rank - 1; d >= 0; --d) {
+    indices.stride[d] = static_cast<std::int64_t>(stride);
+    stride *= static_cast<std::uint64_t>(shape.extent[d]);
+  }
+  return indices;
 }
 
 }  // namespace stiva::detail

@@ -12,8 +12,9 @@
 // Plan and the Views' data(), so it is instantiated for the value type alone:
 //
 //   const Plan plan = make_plan(shape_of(x), shape_of(y));
-//   x.data()[plan.locate(n).x]                                    on a GPU: neighbouring n are neighbours in x
-//   for_each_run(plan, begin, end, [&](Offsets at, std::int64_t length) { ... });                   on a CPU
+//   x.data()[plan.locate(n).x]                                    on a GPU: neighbouring n are neighbours in
+//   x for_each_run(plan, begin, end, [&](Offsets at, std::int64_t length) { ... });                   on a
+//   CPU
 
 namespace stiva::detail {
 
@@ -82,8 +83,8 @@ struct Offsets {
   }
 };
 
-/// Dimensions ordered by x's strides, the smallest first, and merged wherever both Views are contiguous across
-/// them. There is always one at least; a contiguous View has exactly one, with a stride of 1.
+/// Dimensions ordered by x's strides, the smallest first, and merged wherever both Views are contiguous
+/// across them. There is always one at least; a contiguous View has exactly one, with a stride of 1.
 struct Plan {
   int rank = 1;
   std::int64_t size = 1;  ///< the number of elements; when it is 0, nothing may be located
@@ -102,6 +103,21 @@ struct Plan {
 STIVA_API Plan make_plan(const Shape& x);
 /// The two must have the same extents.
 STIVA_API Plan make_plan(const Shape& x, const Shape& y);
+
+/// The dimensions whose bits are set in `axes`.
+STIVA_API Shape select_axes(const Shape& shape, unsigned axes);
+
+/// A reduction along axes, as two walks.
+struct AxisPlan {
+  Plan kept;     ///< one element an output: x is where its input starts, y is where it goes
+  Plan reduced;  ///< one output's input
+};
+
+/// Bit d of `axes` is set if dimension d is reduced; `output` has the extents of the others.
+STIVA_API AxisPlan make_axis_plan(const Shape& input, unsigned axes, const Shape& output);
+
+/// A Shape whose offsets are the indices of `shape`'s elements, the first dimension being most significant.
+STIVA_API Shape index_shape(const Shape& shape);
 
 /// Covers elements [begin, end) of the walk with calls of `visit(at, length)`: `length` elements that start
 /// at `at` and lie plan.stride[0] apart.

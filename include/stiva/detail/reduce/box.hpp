@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/reduce/grid.hpp>
+#include <stiva/detail/reduce/plan.hpp>
+
+namespace stiva::detail::reduction {
+
+/// The indices of a RangePolicy or an MDRangePolicy, the fastest dimension first.
+template <class Index, int Rank, bool Reversed>
+struct Box {
+  static constexpr int rank = Rank;
+
+  std::int64_t lower[Rank];
+  Extent extent[Rank];
+
+  std::int64_t planes() const { return extent[Rank - 1].length(); }
+  std::int64_t plane_size() const {
+    std::int64_t size = 1;
+    for (int d = 0; d != Rank - 1; ++d) size *= extent[d].length();
+    return size;
+  }
+  std::int64_t size() const { return plane_size() * planes(); }
+
+  /// The point of flat index n.
+  KOKKOS_FORCEINLINE_FUNCTION void locate(std::int64_t n, std::int64_t (&point)[Rank]) const {
+    for (int d = 0; d != Rank - 1; ++d) point[d] = lower[d] + extent[d].split(n);
+    point[Rank - 1] = lower[Rank - 1] + n;
+  }
+
+  /// Calls the functor, with the indices in the policy's own order and type.
+  template <class Rules>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Rules& rules, typename Rules::Value& value,
+                                              const std::int64_t (&point)[Rank]) {
+    add(rules, value, point, std::make_integer_sequence<int, Rank>());
+  }
+  template <class Rules, int... D>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(const Rules& rules, typename Rules::Value& value,
+                                              const std::int64_t (&point)[Rank],
+                                              std::integer_sequence<int, D...>) {
+    rules.add(value, static_cast<Index>(point[Reversed ? Rank - 1 - D : D])...);
+  }
+};
+
+template <class... Traits>
+auto box_of(const Kokkos::RangePolicy<Traits...>& policy) {
+  using Index = typename Kokkos::RangePolicy<Traits...>::member_type;
+  const auto begin = static_cast<std::int64_t>(policy.begin());
+  const auto length = policy.begin() < policy.end() ? static_cast<std::int64_t>(policy.end()) - begin : 0;
+  return Box<Index, 1, false>{{begin}, {Extent(length)}};
+}
+
+template <class... Traits>
+bool has_own_tiles(const Kokkos::RangePolicy<Traits...>& /*policy*/) {
+  return false;
+}
+
+// MDRangePolicy shows its bounds and tiles only as data members. Nothing else reads them.
+
+template <class... Traits>
+auto box_of(const Kokkos::MDRangePolicy<Traits...>& policy) {
+  using Policy = Kokkos::MDRangePolicy<Traits...>;
+  constexpr int rank = Policy::rank;
+  constexpr bool reversed = Policy::inner_direction == Kokkos::Iterate::Right;
+  Box<typename Policy::index_type, rank, reversed> box;
+  for (int d = 0; d < rank; ++d) {
+    const int own = reversed ? rank - 1 - d : d;
+    const std::int64_t length = policy.m_upper[own] - policy.m_lower[own];
+    box.lower[d] = policy.m_lower[own];
+    box.extent[d] = Extent(length > 0 ? length : 0);
+  }
+  return box;
+}
+
+template <class... Traits>
+bool has_own_tiles([[maybe_unused]] const Kokkos::MDRangePolicy<Traits...>& policy) {
+  if constexpr (requires { policy.m_tune_tile_size; }) {
+    return !policy.m_tune_tile_size;
+  } else {
+    return false;
+  }
+}
+
+/// On a GPU an item is one point of a plane, in a segment of several planes of the slowest dimension. A
+/// thread divides once an item, and its loop over the planes is simple enough for the compiler to unroll.
+struct BoxSchedule {
+  GridShape grid;
+  std::int64_t items = 0;
+  std::int64_t segment_step = 1;   ///< in planes, from the start of a segment to that of the next
+  std::int64_t plane_step = 1;     ///< within a segment
+  std::int64_t full_segments = 0;  ///< these have `depth` planes, and the others `last_depth`
+  std::int64_t depth = 0;
+  std::int64_t last_depth = 0;
+};
+
+STIVA_API BoxSchedule box_schedule(const Machine& machine, std::int64_t plane_size, std::int64_t planes);
+
+}  // namespace stiva::detail::reduction

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/reduce/destination.hpp>
+#include <stiva/detail/reduce/grid.hpp>
+#include <stiva/detail/reduce/runs.hpp>
+#include <stiva/detail/reduce/schedule.hpp>
+
+// The named reductions on a GPU.
+
+namespace stiva::detail::reduction {
+
+/// Reads a Sweep's items. Each is about 64 bytes, all in flight at once.
+template <class Op>
+struct Reader {
+  using State = typename Op::State;
+  using T = typename Op::Element;
+
+  static constexpr int views = Op::has_second_view ? 2 : 1;
+  static constexpr int pack_width = sizeof(T) < 16 ? 16 / sizeof(T) : 1;
+  static constexpr int packs = sizeof(T) == 1 ? 2 : 4 / views;
+  static constexpr int singles = (sizeof(T) > 8 ? 4 : sizeof(T) == 8 ? 8 : 16) / views;
+
+  struct alignas(16) Pack {
+    T values[pack_width];
+  };
+
+  Source<Op> source;
+  Sweep sweep;
+
+  Reader(const Source<Op>& from, const Plan& plan)
+      : source(from), sweep(make_sweep(plan, {pack_width, packs, singles, Op::has_second_view})) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION State read(std::int64_t origin, int first, int step) const {
+    const Source<Op> from{source.x + origin, source.y};
+    State state = Op::start();
+    if (pack_width > 1 && sweep.is_packed) {
+      const auto addresses =
+          reinterpret_cast<std::uintptr_t>(from.x) | reinterpret_cast<std::uintptr_t>(from.y);
+      // Alignment changes how a pack is loaded, never which elements it holds.
+      const bool is_aligned = sweep.keeps_alignment && addresses % sizeof(Pack) == 0;
+      for (std::int64_t item = first; item < sweep.items.size; item += step) {
+        const Offsets at = sweep.items.locate(item);
+        Op::add(state, is_aligned ? load_packs<true>(from, at) : load_packs<false>(from, at));
+      }
+    } else {
+      for (std::int64_t item = first; item < sweep.items.size; item += step) {
+        Op::add(state, Batch<Op, singles>::load(from, sweep.items.locate(item), sweep.slot));
+      }
+    }
+    // The last threads had the fewest items.
+    for (std::int64_t n = step - 1 - first; n < sweep.rest.size; n += step) {
+      Op::add(state, Batch<Op, 1>::load(from, sweep.rest.locate(n).plus(1, sweep.rest_origin), {}));
+    }
+    return state;
+  }
+
+  template <bool Aligned>
+  KOKKOS_FORCEINLINE_FUNCTION static void load_pack(const T* from, T* to) {
+    if constexpr (Aligned) {
+      const Pack pack = *reinterpret_cast<const Pack*>(from);
+      for (int i = 0; i < pack_width; ++i) to[i] = pack.values[i];
+    } else {
+      for (int i = 0; i < pack_width; ++i) to[i] = from[i];
+    }
+  }
+
+  template <bool Aligned>
+  KOKKOS_FORCEINLINE_FUNCTION auto load_packs(const Source<Op>& from, const Offsets& first) const {
+    Batch<Op, packs * pack_width> batch;
+    for (int p = 0; p < packs; ++p) {
+      const Offsets at = first.plus(p, sweep.slot);
+      load_pack<Aligned>(from.x + at.x, batch.x + p * pack_width);
+      if constexpr (Op::has_second_view) {
+        load_pack<Aligned>(from.y + at.y, batch.y + p * pack_width);
+      } else {
+        for (int i = 0; i < pack_width; ++i) batch.y[p * pack_width + i] = at.y + i * sweep.y_in_pack;
+      }
+    }
+    return batch;
+  }
+};
+
+/// The Work (grid.hpp) of reducing a whole View.
+template <class Op, class Converter>
+struct WholeView : Op {
+  using State = typename Op::State;
+  static constexpr bool has_one_output = true;
+
+  Destination<Converter> destination;
+  Reader<Op> reader;
+
+  KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t /*output*/, int first, int step) const {
+    return reader.read(0, first, step);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t /*output*/, const State& state) const {
+    destination.put(Op::finish(state));
+  }
+};
+
+/// The Work of reducing along long axes.
+template <class Op, class Out>
+struct LongAxes : Op {
+  using State = typename Op::State;
+  static constexpr bool has_one_output = false;
+
+  Out* out;
+  Plan kept;
+  Reader<Op> reader;
+
+  KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t output, int first, int step) const {
+    return reader.read(kept.locate(output).x, first, step);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t output, const State& state) const {
+    out[kept.locate(output).y] = Convert<Out>{}(Op::finish(state));
+  }
+};
+
+/// Along short axes one output has too few loads to keep in flight, so a thread takes several outputs.
+template <class Exec, class Op, class Out>
+struct ShortAxesKernel {
+  using State = typename Op::State;
+  static constexpr int outputs_a_thread = sizeof(State) <= 8 ? 8 : 4;
+
+  GridShape grid;
+  Source<Op> source;
+  Out* out;
+  AxisPlan plan;
+
+  KOKKOS_FORCEINLINE_FUNCTION int tile_length() const { return grid.columns * outputs_a_thread; }
+  /// Each lane's row of the team array starts in other banks.
+  KOKKOS_FORCEINLINE_FUNCTION int pitch() const {
+    const int padding = static_cast<int>(128 / sizeof(State)) / grid.lanes;
+    return tile_length() + (padding > 1 ? padding : 1);
+  }
+
+  KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
+    const Seat seat = Seat::of(team.team_rank(), grid);
+    const std::int64_t tile_start = std::int64_t{team.league_rank()} * tile_length();
+    const std::int64_t left = grid.outputs - tile_start;
+    const int count = left < tile_length() ? static_cast<int>(left) : tile_length();
+
+    State states[outputs_a_thread];
+    std::int64_t origins[outputs_a_thread];
+    for (int k = 0; k < outputs_a_thread; ++k) {
+      states[k] = Op::start();
+      // A place past the end repeats the first output, which keeps branches out of the loop below.
+      const int place = seat.column + k * grid.columns;
+      origins[k] = place < count ? tile_start + place : tile_start;
+    }
+    locate_all(origins);
+    for (int n = seat.lane; n < plan.reduced.size; n += grid.lanes) {
+      const Source<Op> row{source.x + plan.reduced.locate(n).x};
+      Batch<Op, 1> loaded[outputs_a_thread];
+      for (int k = 0; k < outputs_a_thread; ++k) loaded[k] = Batch<Op, 1>::load(row, {origins[k], 0}, {});
+      for (int k = 0; k < outputs_a_thread; ++k) Op::add(states[k], loaded[k]);
+    }
+
+    State* const cells = team_array<State>(team, grid.lanes * pitch());
+    for (int k = 0; k < outputs_a_thread; ++k) {
+      cells[seat.lane * pitch() + seat.column + k * grid.columns] = states[k];
+    }
+    team.team_barrier();
+    for (int place = team.team_rank(); place < count; place += grid.team_size) {
+      State state = cells[place];
+      for (int lane = 1; lane < grid.lanes; ++lane) Op::join(state, cells[lane * pitch() + place]);
+      out[plan.kept.locate(tile_start + place).y] = Convert<Out>{}(Op::finish(state));
+    }
+  }
+
+  /// Replaces the numbers of outputs by the offsets of their inputs.
+  KOKKOS_FORCEINLINE_FUNCTION void locate_all(std::int64_t (&outputs)[outputs_a_thread]) const {
+    const Plan& kept = plan.kept;
+    std::int64_t offsets[outputs_a_thread] = {};
+    for (int d = 0; d < kept.rank - 1; ++d) {
+      for (int k = 0; k < outputs_a_thread; ++k)
+        offsets[k] += kept.extent[d].split(outputs[k]) * kept.stride[d].x;
+    }
+    for (int k = 0; k < outputs_a_thread; ++k)
+      outputs[k] = offsets[k] + outputs[k] * kept.stride[kept.rank - 1].x;
+  }
+};
+
+/// The `kokkos` strategy: each index of a Kokkos::parallel_reduce is one thread's share of a Work.
+template <class Work>
+struct ShareReducer {
+  using value_type = typename Work::State;
+
+  int shares;
+  Work work;
+
+  KOKKOS_FUNCTION void init(value_type& state) const { state = work.start(); }
+  KOKKOS_FUNCTION void join(value_type& state, const value_type& other) const { work.join(state, other); }
+  KOKKOS_FUNCTION void final(value_type& state) const { work.finish(0, state); }
+  KOKKOS_FUNCTION void operator()(int share, value_type& state) const {
+    work.join(state, work.accumulate(0, share, shares));
+  }
+};
+
+template <class Op, class Exec, class Converter>
+void reduce_on_device(const char* label, const Exec& exec, const Machine& machine, Workspace<Exec>& workspace,
+                      const Source<Op>& source, const Plan& plan, const Destination<Converter>& destination) {
+  using Work = WholeView<Op, Converter>;
+  const Work work{{}, destination, {source, plan}};
+  const Sweep& sweep = work.reader.sweep;
+  const GridShape grid = grid_for(machine, sweep.items.size + sweep.rest.size);
+  if (uses_grid<Exec>()) return run_grid(label, exec, workspace, grid, work);
+
+  using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>,
+                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+  const int shares = grid.parts * grid.lanes;
+  Kokkos::parallel_reduce(label, Policy(exec, 0, shares), ShareReducer<Work>{shares, work});
+}
+
+template <class Op, class Exec, class Out>
+void reduce_axes_on_device(const char* label, const Exec& exec, const Machine& machine,
+                           Workspace<Exec>& workspace, const Source<Op>& source, const AxisPlan& plan,
+                           Out* out) {
+  if (has_short_outputs(plan)) {
+    using Kernel = ShortAxesKernel<Exec, Op, Out>;
+    const GridShape grid = wide_grid(machine, plan, Kernel::outputs_a_thread, sizeof(*source.x));
+    const Kernel kernel{grid, source, out, plan};
+    launch_teams(label, exec, grid.tiles, grid.team_size,
+                 team_array_bytes<typename Op::State>(grid.lanes * kernel.pitch()), kernel);
+  } else {
+    const LongAxes<Op, Out> work{{}, out, plan.kept, {source, plan.reduced}};
+    run_grid(label, exec, workspace, deep_grid(machine, plan, work.reader.sweep), work);
+  }
+}
+
+}  // namespace stiva::detail::reduction

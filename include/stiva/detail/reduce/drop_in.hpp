@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/instance.hpp>
+#include <stiva/detail/reduce/box.hpp>
+#include <stiva/detail/reduce/grid.hpp>
+#include <stiva/detail/reduce/rules.hpp>
+#include <stiva/detail/reduce/runs.hpp>
+
+// The fast paths of stiva::parallel_reduce, and the test of whether a call can take one.
+
+namespace stiva::detail {
+extern int knob[16];  // KNOB
+}
+namespace stiva::detail::reduction {
+
+template <class Rules>
+KOKKOS_FORCEINLINE_FUNCTION typename Rules::Value start_value(const Rules& rules) {
+  auto value = typename Rules::Value();
+  rules.init(value);
+  return value;
+}
+
+/// The Work (grid.hpp) of a user's functor.
+template <class Box, class Rules, class Addresses>
+struct FunctorWork {
+  using State = typename Rules::Value;
+  static constexpr bool has_one_output = true;
+
+  Box box;
+  BoxSchedule schedule;
+  Addresses addresses;
+  Mailbox<State> mailbox;
+  Rules rules;
+  int publishes;  // KNOB
+
+  KOKKOS_FORCEINLINE_FUNCTION State start() const { return start_value(rules); }
+  KOKKOS_FORCEINLINE_FUNCTION void join(State& state, const State& other) const { rules.join(state, other); }
+
+  KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t /*output*/, int first, int step) const {
+    constexpr int slowest = Box::rank - 1;
+    State state = start();
+    for (std::int64_t item = first; item < schedule.items; item += step) {
+      std::int64_t point[Box::rank];
+      box.locate(item, point);
+      const std::int64_t segment = point[slowest] - box.lower[slowest];
+      const auto depth =
+          static_cast<int>(segment < schedule.full_segments ? schedule.depth : schedule.last_depth);
+      point[slowest] = box.lower[slowest] + segment * schedule.segment_step;
+      for (int plane = 0; plane < depth; ++plane, point[slowest] += schedule.plane_step) {
+        Box::add(rules, state, point);
+      }
+    }
+    return state;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t /*output*/, State state) const {
+    rules.final(state);
+    addresses.template store<true>(state);
+    if (!mailbox) return;
+    // The caller may go on to read whatever the functor wrote to pinned or shared memory.
+    if (publishes) publish_to_host();
+    mailbox.post(state);
+  }
+};
+
+template <class Exec, class Box, class Rules, class Addresses>
+void reduce_box_on_device(const std::string& label, const Exec& exec, const Machine& machine, const Box& box,
+                          Rules&& rules, const Addresses& addresses, bool waits) {
+  using Value = typename Rules::Value;
+  Workspace<Exec> workspace(exec);
+  const BoxSchedule schedule = box_schedule(machine, box.plane_size(), box.planes());
+  const Mailbox<Value> mailbox = waits ? Mailbox<Value>(workspace) : Mailbox<Value>();
+  run_grid(label, exec, workspace, schedule.grid,
+           FunctorWork<Box, Rules, Addresses>{box, schedule, addresses, mailbox, std::forward<Rules>(rules),
+                                              !knob[12]});
+  if (waits) addresses.template store<false>(mailbox.wait(exec, "stiva::parallel_reduce"));
+}
+
+/// A CPU adds floating-point numbers one after another unless it is given independent lanes.
+template <class Rules>
+inline constexpr bool has_lanes = Rules::commutes && std::is_floating_point_v<typename Rules::Value>;
+
+/// Each index of a Kokkos::parallel_reduce is one thread's share of a Box, which it walks row by row.
+template <class Box, class Rules>
+struct ShareOfBox {
+  using value_type = typename Rules::Value;
+  static constexpr int lane_count = has_lanes<Rules> ? 8 : 1;
+
+  Box box;
+  std::int64_t share_length;
+  Rules rules;
+
+  KOKKOS_FUNCTION void init(value_type& value) const { value = start_value(rules); }
+  KOKKOS_FUNCTION void join(value_type& value, const value_type& other) const { rules.join(value, other); }
+
+  void operator()(std::int64_t share, value_type& value) const {
+    value_type lanes[lane_count];
+    std::fill_n(lanes, lane_count, start_value(rules));
+    value_type tail = value;
+    std::int64_t point[Box::rank];
+    box.locate(share * share_length, point);
+    for (std::int64_t left = std::min(share_length, box.size() - share * share_length); left > 0;
+         next_row(point)) {
+      const std::int64_t end = std::min(box.lower[0] + box.extent[0].length(), point[0] + left);
+      left -= end - point[0];
+      if constexpr (lane_count > 1) {
+        for (std::int64_t i = point[0]; i + lane_count <= end; point[0] = i += lane_count) {
+          STIVA_DETAIL_LANE_LOOP
+          for (int lane = 0; lane < lane_count; ++lane) {
+            point[0] = i + lane;
+            Box::add(rules, lanes[lane], point);
+          }
+        }
+      }
+      for (; point[0] < end; ++point[0]) Box::add(rules, tail, point);
+    }
+    if constexpr (lane_count > 1) {
+      for (const value_type& lane : lanes) rules.join(tail, lane);
+    }
+    value = tail;
+  }
+
+  void next_row(std::int64_t (&point)[Box::rank]) const {
+    point[0] = box.lower[0];
+    for (int d = 1; d != Box::rank; ++d) {
+      if (++point[d] < box.lower[d] + box.extent[d].length()) return;
+      point[d] = box.lower[d];
+    }
+  }
+};
+
+template <class Exec, class Box, class Rules, class Addresses>
+void reduce_box_on_host(const std::string& label, const Exec& exec, const Box& box, Rules&& rules,
+                        const Addresses& addresses) {
+  using Value = typename Rules::Value;
+  const ShareOfBox<Box, Rules> shares{box, divide_up(box.size(), exec.concurrency()),
+                                      std::forward<Rules>(rules)};
+  Value value = start_value(shares.rules);
+  const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>> policy(
+      exec, 0, divide_up(box.size(), shares.share_length), Kokkos::ChunkSize(1));
+  Kokkos::parallel_reduce(label, policy, shares,
+                          Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&value));
+  shares.rules.final(value);
+  addresses.template store<true>(value);
+}
+
+template <class Functor, class... Results>
+constexpr bool agree_on_value_type() {
+  if constexpr (sizeof...(Results) == 1 && requires { typename Functor::value_type; }) {
+    return (std::is_same_v<typename Functor::value_type, ValueOf<Results>> && ...);
+  } else {
+    return true;
+  }
+}
+
+template <class Policy, class Functor, class... Results>
+constexpr bool has_fast_path() {
+  if constexpr (sizeof...(Results) == 0 || !requires(const Policy& policy) { box_of(policy); }) {
+    return false;
+  } else if constexpr (!(Target<Results>::is_scalar && ...) || !agree_on_value_type<Functor, Results...>()) {
+    return false;
+  } else {
+    using Exec = typename Policy::execution_space;
+    using Chosen = Rules<typename Policy::work_tag, Functor, Results...>;
+    using Value = typename Chosen::Value;
+    constexpr bool is_plain_value = std::is_default_constructible_v<Value> &&
+                                    std::is_copy_assignable_v<Value> &&
+                                    std::is_trivially_destructible_v<Value>;
+    if constexpr (runs_on_host<Exec>) {
+      return is_plain_value && is_synchronous<Exec> && Addresses<Exec, Results...>::reaches_all &&
+             std::is_same_v<typename Policy::schedule_type::type, Kokkos::Static> &&
+             (has_lanes<Chosen> || decltype(box_of(std::declval<Policy>()))::rank > 1);
+    } else {
+      // A team holds a value for each thread in its scratch memory, and kernel arguments end at 4 KiB.
+      return is_plain_value && sizeof(Value) <= 64 && alignof(Value) <= 64 && sizeof(Chosen) <= 3072 &&
+             std::is_same_v<typename Policy::launch_bounds, Kokkos::LaunchBounds<>>;
+    }
+  }
+}
+
+/// Returns false, having done nothing, if Kokkos should have the call.
+template <class Policy, class Functor, class... Results>
+bool try_fast_path(const std::string& label, const Policy& policy, const Functor& functor,
+                   Results&... results) {
+  using Exec = typename Policy::execution_space;
+  using Chosen = Rules<typename Policy::work_tag, Functor, std::remove_const_t<Results>...>;
+  using Where = Addresses<Exec, std::remove_const_t<Results>...>;
+  if (!uses_grid<Exec>()) return false;
+  const Exec& exec = policy.space();
+  const auto box = box_of(policy);
+  const auto addresses = [&] { return Where{{{Target<std::remove_const_t<Results>>::address(results)}...}}; };
+  static const std::string unlabelled = "stiva::parallel_reduce";
+  const std::string& name = label.empty() ? unlabelled : label;
+
+  if constexpr (runs_on_host<Exec>) {
+    // Below this, one more copy of the functor costs more than the lanes save.
+    constexpr std::int64_t min_share = 256;
+    if (box.size() < min_share * exec.concurrency() || has_own_tiles(policy)) return false;
+    reduce_box_on_host(name, exec, box, Chosen(functor, results...), addresses());
+  } else {
+    // Kokkos waits for combined results wherever they go.
+    const bool waits =
+        sizeof...(Results) > 1 || (Target<std::remove_const_t<Results>>::waits(results) && ...);
+    if ((!waits && !Where::reaches_all) || is_capturing(exec)) return false;
+    reduce_box_on_device(name, exec, machine_of(exec), box, Chosen(functor, results...), addresses(), waits);
+  }
+  return true;
+}
+
+}  // namespace stiva::detail::reduction

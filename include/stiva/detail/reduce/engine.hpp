@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <bit>
+#include <type_traits>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/reduce/checks.hpp>
+#include <stiva/detail/reduce/device.hpp>
+#include <stiva/detail/reduce/host.hpp>
+#include <stiva/detail/reduce/host_axes.hpp>
+#include <stiva/detail/reduce/operations.hpp>
+
+// Checks the arguments of a named reduction, strips its Views down to pointers and shapes, and runs it.
+
+namespace stiva {
+
+/// The dimensions to reduce; see `axes`.
+template <int... Dimensions>
+struct Axes {};
+
+namespace detail::reduction {
+
+template <class Exec, class View>
+concept InstanceAndView = Kokkos::is_execution_space<Exec>::value && Kokkos::is_view<View>::value;
+
+template <class Op, class Exec>
+typename Op::Result reduce_to_value(const char* function, const Exec& exec, const Source<Op>& source,
+                                    const Plan& plan) {
+  if constexpr (runs_on_host<Exec>) {
+    return reduce_on_host(function, exec, source, plan);
+  } else {
+    using Result = typename Op::Result;
+    Workspace<Exec> workspace(exec);
+    const Destination<Convert<Result>> destination{nullptr, Mailbox<Result>(workspace), {}};
+    reduce_on_device(function, exec, machine_of(exec), workspace, source, plan, destination);
+    return destination.mailbox.wait(exec, function);
+  }
+}
+
+template <class Op, class Exec, class ResultView, class Converter = Convert<ElementOf<ResultView>>>
+void reduce_to_view(const char* function, const Exec& exec, const Source<Op>& source, const Plan& plan,
+                    const ResultView& result, const Converter& convert = {}) {
+  static_assert(ResultView::rank() == 0,
+                "stiva reductions: without axes, the result must be a View of rank 0");
+  check_output<
+      std::conditional_t<is_number<typename Op::Result>, typename Op::Result, typename Converter::Output>>(
+      function, exec, result);
+  if constexpr (runs_on_host<Exec>) {
+    *result.data() = convert(reduce_on_host(function, exec, source, plan));
+  } else {
+    Workspace<Exec> workspace(exec);
+    reduce_on_device(function, exec, machine_of(exec), workspace, source, plan,
+                     Destination<Converter>{result.data(), {}, convert});
+  }
+}
+
+/// Returns the value, or writes it to the one View in `result`.
+template <class Op, class Exec, class... Result>
+auto deliver(const char* function, const Exec& exec, const Source<Op>& source, const Plan& plan,
+             const Result&... result) {
+  static_assert(sizeof...(Result) <= 1 && (Kokkos::is_view<Result>::value && ...),
+                "stiva reductions: after the input comes nothing, a View for the result, or axes and a View");
+  if constexpr (sizeof...(Result) == 0) {
+    return reduce_to_value(function, exec, source, plan);
+  } else {
+    reduce_to_view(function, exec, source, plan, result...);
+  }
+}
+
+template <template <class> class Op, class View>
+struct OperationFor {
+  static_assert(is_number<ElementOf<View>>,
+                "stiva reductions: elements must be integers, floating-point numbers or Kokkos::complex");
+  using type = Op<ElementOf<View>>;
+};
+
+template <template <class> class Operation, class Exec, class View, class... Result>
+auto reduce(const char* function, const Exec& exec, const View& view, const Result&... result) {
+  using Op = typename OperationFor<Operation, View>::type;
+  check_input<Op>(function, exec, view);
+  return deliver<Op>(function, exec, {view.data()}, make_plan(shape_of(view)), result...);
+}
+
+template <template <class> class Operation, class Exec, class View, int... Dimensions, class OutView>
+void reduce(const char* function, const Exec& exec, const View& view, const Axes<Dimensions...>& /*axes*/,
+            const OutView& out) {
+  using Op = typename OperationFor<Operation, View>::type;
+  constexpr int rank = View::rank();
+  static_assert(((Dimensions >= 0 && Dimensions < rank) && ...),
+                "stiva reductions: each axis must be at least 0 and below the View's rank");
+  constexpr unsigned mask = (0U | ... | (1U << (Dimensions & 31)));
+  static_assert(std::popcount(mask) == sizeof...(Dimensions), "stiva reductions: an axis is named twice");
+  static_assert(OutView::rank() + sizeof...(Dimensions) == rank,
+                "stiva reductions: the output's rank must be the input's, less the number of axes");
+
+  check_input<Op>(function, exec, view);
+  const Shape input = shape_of(view);
+  const Shape output = shape_of(out);
+  if (!same_extents(select_axes(input, ~mask), output)) {
+    throw_wrong_output(function, view.label(), input, mask, out.label(), output);
+  }
+  const AxisPlan plan = make_axis_plan(input, mask, output);
+  if (plan.kept.size == 0) return;
+  check_output<typename Op::Result>(function, exec, out);
+  if constexpr (runs_on_host<Exec>) {
+    reduce_axes_on_host<Op>(function, exec, {view.data()}, plan, out.data());
+  } else {
+    Workspace<Exec> workspace(exec);
+    reduce_axes_on_device<Op>(function, exec, machine_of(exec), workspace, {view.data()}, plan, out.data());
+  }
+}
+
+template <template <class> class Operation, class Exec, class XView, class YView, class... Result>
+auto reduce_pair(const char* function, const Exec& exec, const XView& x, const YView& y,
+                 const Result&... result) {
+  using Op = typename OperationFor<Operation, XView>::type;
+  static_assert(XView::rank() == YView::rank() && std::is_same_v<ElementOf<XView>, ElementOf<YView>>,
+                "stiva reductions: the two Views must have one rank and one value type");
+  check_input<Op>(function, exec, x);
+  check_input<Op>(function, exec, y);
+  const Shape x_shape = shape_of(x);
+  const Shape y_shape = shape_of(y);
+  if (!same_extents(x_shape, y_shape))
+    throw_unequal_extents(function, x.label(), x_shape, y.label(), y_shape);
+  return deliver<Op>(function, exec, {x.data(), y.data()}, make_plan(x_shape, y_shape), result...);
+}
+
+template <template <class> class Operation, class Exec, class View, class... Result>
+auto find(const char* function, const Exec& exec, const View& view, const Result&... result) {
+  using Op = typename OperationFor<Operation, View>::type;
+  using Found = Extremum<ElementOf<View>, (View::rank() > 1 ? View::rank() : 1)>;
+  static_assert((std::is_same_v<ElementOf<Result>, Found> && ...),
+                "stiva::argmin and argmax: the result must be a View of stiva::Extremum<T, rank>");
+  check_input<Op>(function, exec, view);
+  const Shape shape = shape_of(view);
+  const Plan plan = make_plan(shape, index_shape(shape));
+  if constexpr (View::rank() <= 1) {
+    return deliver<Op>(function, exec, {view.data()}, plan, result...);
+  } else {
+    const Unflatten<ElementOf<View>, View::rank()> unflatten(shape);
+    if constexpr (sizeof...(Result) == 0) {
+      return unflatten(reduce_to_value<Op>(function, exec, {view.data()}, plan));
+    } else {
+      reduce_to_view<Op>(function, exec, {view.data()}, plan, result..., unflatten);
+    }
+  }
+}
+
+}  // namespace detail::reduction
+}  // namespace stiva

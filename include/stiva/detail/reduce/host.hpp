@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/instance.hpp>
+#include <stiva/detail/reduce/destination.hpp>
+#include <stiva/detail/reduce/grid.hpp>
+#include <stiva/detail/reduce/runs.hpp>
+#include <stiva/detail/reduce/schedule.hpp>
+#include <stiva/detail/workspace.hpp>
+
+// The named reductions on a CPU.
+
+namespace stiva::detail::reduction {
+
+template <class Op, bool Contiguous>
+[[gnu::noinline]] void add_run(typename Op::State& state, const MemoryRun<Op, Contiguous>& run) {
+  Op::add(state, run);
+}
+
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__AVX2__) && !defined(__NVCOMPILER)
+/// The same lanes in wider vectors. Not AVX-512, which brings fused multiply-adds and so other bits.
+template <class Op>
+__attribute__((target("avx2"))) void add_run_with_avx2(typename Op::State& state,
+                                                       const MemoryRun<Op, true>& run) {
+  Op::add(state, run);
+}
+
+template <class Op>
+auto contiguous_adder() {
+  return cpu_has_avx2() ? add_run_with_avx2<Op> : add_run<Op, true>;
+}
+#else
+template <class Op>
+auto contiguous_adder() {
+  return add_run<Op, true>;
+}
+#endif
+
+/// Adds elements [begin, end) of a walk that starts at `origin`.
+template <class Op>
+[[gnu::noinline]] void add_range(typename Op::State& state, const Source<Op>& source, const HostWalk& walk,
+                                 std::int64_t origin, std::int64_t begin, std::int64_t end) {
+  const Offsets stride = walk.plan.stride[0];
+  const bool is_contiguous = stride.x == 1 && (!Op::has_second_view || stride.y == 1);
+  const auto add_contiguous = contiguous_adder<Op>();
+  for_each_run(walk.plan, begin, end, [&](Offsets row, std::int64_t length) {
+    row.x += origin;
+    for (std::int64_t done = 0; done < length; done += walk.block) {
+      const std::int64_t count = std::min(walk.block, length - done);
+      for (std::int64_t i = 0; i < walk.width; ++i) {
+        const Offsets at = row.plus(done, stride).plus(i, walk.across);
+        if (is_contiguous) {
+          add_contiguous(state, {source, at, stride, count});
+        } else {
+          add_run<Op, false>(state, {source, at, stride, count});
+        }
+      }
+    }
+  });
+}
+
+/// A reference to `work(task)` with its type erased, so that all operations share one Kokkos kernel.
+struct TaskRef {
+  const void* work;
+  void (*call)(const void* work, std::int64_t task);
+
+  template <class Work>
+  static TaskRef to(const Work& work) {
+    return {&work, [](const void* erased, std::int64_t task) { (*static_cast<const Work*>(erased))(task); }};
+  }
+  void operator()(std::int64_t task) const { call(work, task); }
+};
+
+template <class Exec>
+using TaskPolicy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+
+/// Returns when the tasks are done.
+template <class Exec>
+void run_tasks(const char* label, const Exec& exec, std::int64_t count, TaskRef task) {
+  // Waking threads costs more than one task does. A tool still sees a kernel.
+  if (is_synchronous<Exec> && count == 1 && !Kokkos::Tools::profileLibraryLoaded()) return task(0);
+  Kokkos::parallel_for(label, TaskPolicy<Exec>(exec, 0, count), task);
+  if (!is_synchronous<Exec>) exec.fence(label);
+}
+
+template <class Op>
+struct PartAdder {
+  const Source<Op>& source;
+  const HostSchedule& schedule;
+
+  void operator()(std::int64_t part, typename Op::State& state) const {
+    const std::int64_t begin = part * schedule.part_length;
+    add_range(state, source, schedule.walk, 0, begin,
+              std::min(begin + schedule.part_length, schedule.walk.plan.size));
+  }
+};
+
+/// The `kokkos` strategy: each index of a Kokkos::parallel_reduce is one part.
+template <class Op>
+struct PartReducer {
+  using value_type = typename Op::State;
+
+  PartAdder<Op> add_part;
+
+  KOKKOS_FUNCTION void init(value_type& state) const { state = Op::start(); }
+  KOKKOS_FUNCTION void join(value_type& state, const value_type& other) const { Op::join(state, other); }
+  void operator()(std::int64_t part, value_type& state) const {
+    value_type partial = Op::start();
+    add_part(part, partial);
+    Op::join(state, partial);
+  }
+};
+
+template <class Op, class Exec>
+typename Op::Result reduce_on_host(const char* label, const Exec& exec, const Source<Op>& source,
+                                   const Plan& plan) {
+  using State = typename Op::State;
+  const HostSchedule schedule = host_schedule(plan, sizeof(*source.x) * (Op::has_second_view ? 2 : 1));
+  const PartAdder<Op> add_part{source, schedule};
+  State whole = Op::start();
+  if (schedule.parts > 1 && !uses_grid<Exec>()) {
+    Kokkos::parallel_reduce(label, TaskPolicy<Exec>(exec, 0, schedule.parts), PartReducer<Op>{add_part},
+                            whole);
+    return Op::finish(whole);
+  }
+
+  State* partials = &whole;
+  const auto reduce_part = [&](std::int64_t part) {
+    State partial = Op::start();
+    add_part(part, partial);
+    partials[part] = partial;
+  };
+  Workspace<Exec> workspace(exec);
+  if (schedule.parts > 1) partials = static_cast<State*>(workspace.device(schedule.parts * sizeof(State)));
+  run_tasks(label, exec, schedule.parts, TaskRef::to(reduce_part));
+  whole = partials[0];
+  for (std::int64_t part = 1; part < schedule.parts; ++part) Op::join(whole, partials[part]);
+  return Op::finish(whole);
+}
+
+}  // namespace stiva::detail::reduction

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <stiva/detail/reduce/grid.hpp>
+#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/errors.hpp>
+
+// How the elements of a Plan are shared out among threads. All of it follows from shapes and the machine's
+// size, never from addresses or timing, so the order of additions is the same in every run.
+
+namespace stiva::detail::reduction {
+
+// --- Devices
+
+/// The loads that a thread keeps in flight.
+struct Loads {
+  int pack_width;  ///< elements in 16 bytes
+  int packs;
+  int singles;  ///< in place of the packs, where elements are not adjacent
+  bool has_second_view;
+};
+
+/// Cuts a Plan into items, each a batch of loads that lie `slot` apart, so that a thread locates once a
+/// batch.
+struct Sweep {
+  bool is_packed = false;
+  bool keeps_alignment = false;  ///< every pack is a multiple of 16 bytes from the origin
+  std::int64_t y_in_pack = 0;
+  Offsets slot;
+  Offsets rest_origin;
+  Plan items;
+  Plan rest;  ///< the elements that fill no batch
+};
+
+STIVA_API Sweep make_sweep(const Plan& plan, const Loads& loads);
+
+/// For outputs with many elements each: a thread's loads all belong to one output.
+STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& sweep);
+
+/// For outputs with few elements each: a thread works on `outputs_a_thread` at once.
+STIVA_API bool has_short_outputs(const AxisPlan& plan);
+STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread,
+                              std::size_t element_bytes);
+
+// --- CPUs
+
+/// A Plan as runs of at most `block` elements. A short fastest dimension is taken out of the plan: each run
+/// is then visited `width` times, `across` apart, while it is in cache.
+struct HostWalk {
+  Plan plan;
+  std::int64_t block = 1;
+  std::int64_t width = 1;
+  Offsets across;
+};
+
+/// Task (tile, part) reduces `part_length` of the walk's elements for each of `tile_length` outputs.
+struct HostSchedule {
+  enum class Method {
+    Direct,   ///< each output is one short run
+    Runs,     ///< each output in turn, or several in step if they share cache lines
+    Columns,  ///< adjacent outputs are the lanes of a vector
+  };
+  HostWalk walk;
+  Method method = Method::Runs;
+  std::int64_t tiles = 1;
+  std::int64_t tile_length = 1;
+  std::int64_t parts = 1;
+  std::int64_t part_length = 0;
+  std::int64_t step = 0;  ///< Runs: elements of one output before the next output has its turn
+};
+
+STIVA_API HostSchedule host_schedule(const Plan& plan, std::size_t element_bytes);
+STIVA_API HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes);
+
+STIVA_API bool cpu_has_avx2();
+
+}  // namespace stiva::detail::reduction

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+#include <stiva/detail/reduce/mailbox.hpp>
+
+namespace stiva::detail {
+
+bool poll_words(const volatile std::uint64_t* words, int count) {
+  using Clock = std::chrono::steady_clock;
+  constexpr unsigned spins_between_clock_reads = 4096;
+  const auto deadline = Clock::now() + std::chrono::milliseconds(2);
+  unsigned spins = 0;
+  for (int i = 0; i < count; ++i) {
+    while (words[i] == 0) {
+      if (++spins % spins_between_clock_reads == 0 && Clock::now() > deadline) return false;
+    }
+  }
+  std::atomic_thread_fence(std::memory_order_acquire);
+  return true;
+}
+
+}  // namespace stiva::detail
