@@ -137,11 +137,12 @@ class ScratchLock {
 
  private:
   static decltype(auto) default_instance() {
-    detail::require_running();
-    if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>)
+    if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) {
       return detail::default_instance();
-    else
+    } else {
+      detail::require_running();
       return Exec();
+    }
   }
 
   pool::Borrower& owned(std::string_view what) const {

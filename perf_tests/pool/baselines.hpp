@@ -49,8 +49,14 @@ class SystemAllocator {
 
 /// Hides a constant from the optimiser.
 inline std::size_t at_run_time(std::size_t value) {
-  benchmark::DoNotOptimize(value);
-  return value;
+  const volatile std::size_t hidden = value;
+  return hidden;
+}
+
+/// Whether a request gave memory. The optimiser must assume that the memory is used.
+inline bool is_real(const void* const memory) {
+  benchmark::DoNotOptimize(memory);
+  return memory != nullptr;
 }
 
 /// An instance with a stream of its own, which costs more to identify than the default one.

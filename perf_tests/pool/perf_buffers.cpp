@@ -16,8 +16,7 @@ void warm_buffer(benchmark::State& state, const Exec& exec) {
       [&] { got_memory &= make_buffer<double*>(exec, "buffer", count).data() != nullptr; },
       [&] {
         void* memory = system.allocate(count * sizeof(double));
-        benchmark::DoNotOptimize(memory);
-        got_memory &= memory != nullptr;
+        got_memory &= is_real(memory);
         system.free(memory);
       });
   require(state, got_memory && usage().in_use == 0, "a request gave no memory, or was not released");

@@ -15,24 +15,21 @@ void lock_with_four_views(benchmark::State& state, const Exec& exec) {
       state, at_least(SystemAllocator::is_cuda ? 15 : 1),
       [&] {
         const ScratchLock scratch(exec);
-        std::array memory{
-            scratch.view<double*>("density", count).data(), scratch.view<double*>("momentum", count).data(),
-            scratch.view<double*>("energy", count).data(), scratch.view<double*>("pressure", count).data()};
-        for (double*& pointer : memory) {
-          benchmark::DoNotOptimize(pointer);
-          got_memory &= pointer != nullptr;
-        }
+        got_memory &= is_real(scratch.view<double*>("density", count).data());
+        got_memory &= is_real(scratch.view<double*>("momentum", count).data());
+        got_memory &= is_real(scratch.view<double*>("energy", count).data());
+        got_memory &= is_real(scratch.view<double*>("pressure", count).data());
       },
       [&] {
         std::array<void*, 4> memory{};
         for (void*& pointer : memory) {
           pointer = system.allocate(count * sizeof(double));
-          benchmark::DoNotOptimize(pointer);
-          got_memory &= pointer != nullptr;
+          got_memory &= is_real(pointer);
         }
         for (auto pointer = memory.rbegin(); pointer != memory.rend(); ++pointer) system.free(*pointer);
       });
-  require(state, got_memory && usage().in_use == 0, "a request gave no memory, or was not released");
+  require(state, got_memory, "a request gave no memory");
+  require(state, usage().in_use == 0, "a View was not released");
 }
 
 using Vector = Kokkos::View<double*>;

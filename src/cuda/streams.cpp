@@ -103,7 +103,7 @@ pool::StreamId id_of(cudaStream_t stream) {
 
 pool::StreamId CudaStream::id() const {
   // Handles are reused, but not that of the default instance, which lives as long as Kokkos.
-  static const cudaStream_t default_stream = default_instance().cuda_stream();
+  static const cudaStream_t default_stream = Kokkos::Cuda().cuda_stream();
   if (exec().cuda_stream() != default_stream) return id_of(exec().cuda_stream());
   static const pool::StreamId default_id = id_of(default_stream);
   return default_id;

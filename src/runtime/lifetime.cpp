@@ -16,6 +16,7 @@ namespace {
 // Kokkos::is_finalized() is still false while the hooks run.
 enum class Phase { Unused, Running, Finalized };
 std::atomic<Phase> phase = Phase::Unused;
+const Kokkos::DefaultExecutionSpace* kept_default = nullptr;
 
 struct Running {
   std::mutex mutex;
@@ -45,7 +46,7 @@ void start() {
     throw MisuseError("stiva: called after Kokkos::finalize, which has taken back all memory");
   if (!Kokkos::is_initialized()) throw MisuseError("stiva: called before Kokkos::initialize");
   settings();
-  running().default_instance.emplace();
+  kept_default = &running().default_instance.emplace();
   Kokkos::push_finalize_hook(finalize);
   phase = Phase::Running;
 }
@@ -64,9 +65,8 @@ void at_finalize(std::function<void()> action) {
 }
 
 const Kokkos::DefaultExecutionSpace& default_instance() {
-  const auto& instance = running().default_instance;
-  if (!instance) throw MisuseError("stiva: called outside Kokkos::initialize and Kokkos::finalize");
-  return *instance;
+  require_running();
+  return *kept_default;
 }
 
 }  // namespace stiva::detail

@@ -1,7 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
 # What needs a process of its own: before Kokkos::initialize, after Kokkos::finalize, settings, shared libraries.
+
+# A static Kokkos in several shared libraries destroys its own globals several times.
+get_target_property(kokkos_type Kokkos::kokkoscore TYPE)
+set(library_type SHARED)
+if(kokkos_type STREQUAL STATIC_LIBRARY)
+  set(library_type STATIC)
+endif()
+
 foreach(name first second)
-  add_library(hidden_${name} SHARED hidden_library.cpp)
+  add_library(hidden_${name} ${library_type} hidden_library.cpp)
   target_link_libraries(hidden_${name} PRIVATE Stiva::stiva)
   target_compile_definitions(hidden_${name} PRIVATE HOLD_SCRATCH=hold_scratch_in_${name})
   set_target_properties(hidden_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -32,7 +33,10 @@ inline constexpr bool is_synchronous<Kokkos::Threads> = true;
 template <class Exec>
 class InstanceStream : public pool::Stream {
  public:
-  explicit InstanceStream(const Exec& exec) : exec_(exec) {}
+  explicit InstanceStream(const Exec& exec) : copy_(exec), exec_(*copy_) {}
+  /// For an instance that outlives this object. Copying one costs two atomic operations.
+  explicit InstanceStream(const Exec* lasting) : exec_(*lasting) {}
+  InstanceStream(const InstanceStream&) = delete;
 
   const Exec& exec() const { return exec_; }
 
@@ -55,7 +59,8 @@ class InstanceStream : public pool::Stream {
   }
 
  private:
-  Exec exec_;
+  std::optional<Exec> copy_;
+  const Exec& exec_;
 };
 
 template <class Exec>
@@ -99,7 +104,7 @@ STIVA_API void require_running();
 /// Thread-safe.
 STIVA_API void at_finalize(std::function<void()> action);
 
-/// Kept until finalize, because making one may allocate.
+/// Kept until finalize, because making one may allocate. Calls require_running().
 STIVA_API const Kokkos::DefaultExecutionSpace& default_instance();
 
 /// Opens a record for `exec`, which the caller owns.
@@ -107,8 +112,14 @@ template <class Exec>
 pool::Borrower& open_record(const Exec& exec) {
   static_assert(Kokkos::is_execution_space_v<Exec>,
                 "stiva: the first argument must be an execution space instance");
-  require_running();
+  const Kokkos::DefaultExecutionSpace& usual = default_instance();
   pool::Borrower& record = pool::Borrower::open();
+  if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) {
+    if (exec == usual) {
+      record.set_stream<StreamOf<Exec>>(&usual);
+      return record;
+    }
+  }
   record.set_stream<StreamOf<Exec>>(exec);
   return record;
 }
