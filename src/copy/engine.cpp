@@ -164,15 +164,15 @@ void upload_from_host_space(const char* caller, const DeviceExec& exec, const Op
                             const Operand& from, Work work) {
   // Memory beyond the device's reach is read before the driver returns, and is written by no queued work.
   // But a HostSpace View may point into pinned memory, and some devices reach all of the host's.
-  const bool is_read_in_order = accessibility(exec, from.data) != Accessibility::No;
-  if (is_read_in_order) refuse_if_capturing(caller, exec);
+  const auto is_read_in_order = [&] { return accessibility(exec, from.data) != Accessibility::No; };
+  if (is_capturing(exec) && is_read_in_order()) refuse_if_capturing(caller, exec);
   if (work == Work::OneRun) {
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
   } else {
-    if (is_read_in_order && !is_dense(from.shape)) fence(exec);
+    if (!is_dense(from.shape) && is_read_in_order()) fence(exec);
     upload_in_pieces(exec, to, from);
   }
-  if (is_read_in_order) fence(exec);
+  if (is_read_in_order()) fence(exec);  // asked only now, while the device is at work
 }
 
 /// At least one side is on the device.
