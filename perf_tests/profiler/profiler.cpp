@@ -80,7 +80,7 @@ bool add_overhead(const std::string& variant) {
   return add_benchmark(
       "profiler/mini_application_" + variant + "/vs_unprofiled", [=](benchmark::State& state) {
         const Workbench bench;
-        const Command application{STIVA_MINI_APPLICATION, "--variant", variant};
+        const Command application{STIVA_MINI_APPLICATION, "--steps", "40", "--variant", variant};
         compare(
             state, at_least(1 / 1.05), [&] { bench.profile(application); }, [&] { bench.run(application); });
         require(state, bench.reports("Live at the peak"), "the profile has no peak");

@@ -111,7 +111,13 @@ function drawChart(space) {
   picture.append(...areas.reverse());
   const legend = html("div", { class: "legend" }, ...layers.map((layer) => html("span", {}, swatch(layer), layer.name)));
   if (space.held.some((bytes, i) => bytes !== space.totals[i])) {
-    picture.append(svg("path", { class: "held", d: steps(space.held) }));
+    // Drawn only where it differs, so that it does not hide the layers.
+    const outline = space.held.map((bytes, i) => {
+      if (bytes === space.totals[i]) return "";
+      const isJoined = i > 0 && space.held[i - 1] !== space.totals[i - 1];
+      return `${isJoined ? "L" : "M"}${x(space.times[i])},${y(bytes)}H${x(space.times[i + 1] ?? duration)}`;
+    });
+    picture.append(svg("path", { class: "held", d: outline.join("") }));
     legend.append(html("span", {}, html("span", { class: "swatch dashed" }), "held from Kokkos"));
   }
   markPeak(picture, x(space.peakTime), y(space.peak), space.peak);
