@@ -80,6 +80,11 @@ bool add_overhead(const std::string& variant) {
   return add_benchmark(
       "profiler/mini_application_" + variant + "/vs_unprofiled", [=](benchmark::State& state) {
         const Workbench bench;
+        // The plug-in's small allocations keep glibc from trimming its heap, which spares the plain variant
+        // its
+        // page faults and would hide any overhead. So neither side trims.
+        setenv("MALLOC_TRIM_THRESHOLD_", "1073741824", 1);
+        setenv("MALLOC_MMAP_THRESHOLD_", "33554432", 1);
         const Command application{STIVA_MINI_APPLICATION, "--steps", "40", "--variant", variant};
         compare(
             state, at_least(1 / 1.05), [&] { bench.profile(application); }, [&] { bench.run(application); });
