@@ -5,6 +5,7 @@
 #include <stiva/deep_copy.hpp>
 #include <stiva/device.hpp>
 #include <stiva/errors.hpp>
+#include <stiva/exact.hpp>
 #include <stiva/host_access.hpp>
 #include <stiva/reduce.hpp>
 #include <stiva/scratch.hpp>

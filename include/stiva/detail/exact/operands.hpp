@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Checks the arguments of an exact reduction, and strips its Views down to pointers and a plan.
+
+#include <type_traits>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/exact/launch.hpp>
+#include <stiva/detail/reduce/checks.hpp>
+#include <stiva/exact_accumulator.hpp>
+
+namespace stiva::detail::exact {
+
+template <class Exec, class X>
+auto operands(const char* function, const Exec& exec, const X& x) {
+  static_assert(Kokkos::is_execution_space_v<Exec> && Kokkos::is_view_v<X>,
+                "stiva::exact_sum and exact_dot take an execution space instance and then Views");
+  using T = typename X::non_const_value_type;
+  static_assert(Real<T>, "stiva::exact_sum and exact_dot take Views of float or double");
+  reduction::check_reachable(function, exec, x);
+  return Operands<T>{function, make_plan(shape_of(x)), x.data(), nullptr};
+}
+
+template <class Exec, class X, class Y>
+auto operands(const char* function, const Exec& exec, const X& x, const Y& y) {
+  static_assert(Kokkos::is_execution_space_v<Exec> && Kokkos::is_view_v<X> && Kokkos::is_view_v<Y>,
+                "stiva::exact_dot takes an execution space instance and then two Views");
+  using T = typename X::non_const_value_type;
+  static_assert(Real<T>, "stiva::exact_dot takes Views of float or double");
+  static_assert(X::rank() == Y::rank() && std::is_same_v<T, typename Y::non_const_value_type>,
+                "stiva::exact_dot: the two Views must have one rank and one value type");
+  reduction::check_reachable(function, exec, x);
+  reduction::check_reachable(function, exec, y);
+  const Shape x_shape = shape_of(x), y_shape = shape_of(y);
+  if (!same_extents(x_shape, y_shape)) {
+    reduction::throw_unequal_extents(function, x.label(), x_shape, y.label(), y_shape);
+  }
+  return Operands<T>{function, make_plan(x_shape, y_shape), x.data(), y.data()};
+}
+
+template <class Exec, class T>
+T to_value(const Exec& exec, const Operands<T>& operands) {
+  return Launch<Exec, T>::value(exec, operands);
+}
+
+template <class Exec, class T, class Result>
+void to_view(const Exec& exec, const Operands<T>& operands, const Result& result) {
+  static_assert(
+      Result::rank() == 0 && std::is_same_v<typename Result::value_type, T>,
+      "stiva::exact_sum and exact_dot: the result must be a writable View of rank 0 with the input's "
+      "value type, or it would be rounded twice");
+  reduction::check_output<T>(operands.label, exec, result);
+  Launch<Exec, T>::into(exec, operands, result.data());
+}
+
+template <class Exec, class T>
+ExactAccumulator to_accumulator(const Exec& exec, const Operands<T>& operands) {
+  ExactAccumulator sum;
+  Access::total_of(sum) = Launch<Exec, T>::total(exec, operands);
+  return sum;
+}
+
+}  // namespace stiva::detail::exact

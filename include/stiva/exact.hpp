@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The true sum or dot product, rounded once. It depends on the numbers alone: not on their order, the back
+// end, the number of threads or the compiler's flags.
+
+#include <stiva/detail/exact/operands.hpp>
+#include <stiva/exact_accumulator.hpp>
+
+namespace stiva {
+
+/// Waits for `exec`, and returns x's own type.
+template <class Exec, class X>
+auto exact_sum(const Exec& exec, const X& x) {
+  return detail::exact::to_value(exec, detail::exact::operands("stiva::exact_sum", exec, x));
+}
+
+/// Writes into a rank-0 View, and does not wait.
+template <class Exec, class X, class Result>
+void exact_sum(const Exec& exec, const X& x, const Result& result) {
+  detail::exact::to_view(exec, detail::exact::operands("stiva::exact_sum", exec, x), result);
+}
+
+/// Pairs elements by index, whatever the two layouts. Throws std::invalid_argument if the extents differ.
+template <class Exec, class X, class Y>
+auto exact_dot(const Exec& exec, const X& x, const Y& y) {
+  return detail::exact::to_value(exec, detail::exact::operands("stiva::exact_dot", exec, x, y));
+}
+
+template <class Exec, class X, class Y, class Result>
+void exact_dot(const Exec& exec, const X& x, const Y& y, const Result& result) {
+  detail::exact::to_view(exec, detail::exact::operands("stiva::exact_dot", exec, x, y), result);
+}
+
+/// The sum before rounding, to be added to others. Waits for `exec`.
+template <class Exec, class X>
+ExactAccumulator accumulate_sum(const Exec& exec, const X& x) {
+  return detail::exact::to_accumulator(exec, detail::exact::operands("stiva::accumulate_sum", exec, x));
+}
+
+template <class Exec, class X, class Y>
+ExactAccumulator accumulate_dot(const Exec& exec, const X& x, const Y& y) {
+  return detail::exact::to_accumulator(exec, detail::exact::operands("stiva::accumulate_dot", exec, x, y));
+}
+
+}  // namespace stiva

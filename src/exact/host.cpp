@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <cstdint>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/exact/launch.hpp>
+#include <stiva/detail/exact/rounding.hpp>
+#include <stiva/detail/instance.hpp>
+
+#include "exact/host_adder.hpp"
+
+namespace stiva::detail::exact {
+namespace {
+
+/// Less than this is added sooner than another thread wakes.
+constexpr std::int64_t smallest_share = 8192;
+
+/// for_each_run is compiled for devices too, so it cannot take a host lambda.
+template <Real T>
+struct AddRun {
+  HostAdder<T>& adder;
+  Offsets step;
+
+  KOKKOS_FUNCTION void operator()([[maybe_unused]] Offsets at, [[maybe_unused]] std::int64_t length) const {
+    KOKKOS_IF_ON_HOST((adder.add_run(at, step, length);))
+  }
+};
+
+template <Real T>
+struct AddShares {
+  using value_type = Total;
+
+  const Operands<T>* operands;
+  std::int64_t share_size;
+
+  void operator()(std::int64_t share, Total& total) const {
+    const Plan& plan = operands->plan;
+    HostAdder<T> adder(total, best_lanes(), operands->x, operands->y);
+    for_each_run(plan, share * share_size, std::min(plan.size, (share + 1) * share_size),
+                 AddRun<T>{adder, plan.stride[0]});
+    adder.flush();
+  }
+
+  KOKKOS_FUNCTION void init(Total& total) const { total = Total(); }
+  KOKKOS_FUNCTION void join(Total& total, const Total& other) const { total.join(other); }
+};
+
+}  // namespace
+
+template <class Exec, Real T>
+Total Launch<Exec, T>::total(const Exec& exec, const Operands<T>& operands) {
+  const std::int64_t size = operands.plan.size;
+  const std::int64_t shares = std::clamp<std::int64_t>(size / smallest_share, 1, exec.concurrency());
+  Total total;
+  Kokkos::parallel_reduce(operands.label, Kokkos::RangePolicy<Exec>(exec, 0, shares),
+                          AddShares<T>{&operands, divide_up(size, shares)},
+                          Kokkos::View<Total, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&total));
+  if constexpr (!is_synchronous<Exec>) exec.fence(operands.label);
+  return total;
+}
+
+template <class Exec, Real T>
+T Launch<Exec, T>::value(const Exec& exec, const Operands<T>& operands) {
+  return rounded<T>(total(exec, operands).words);
+}
+
+template <class Exec, Real T>
+void Launch<Exec, T>::into(const Exec& exec, const Operands<T>& operands, T* result) {
+  *result = value(exec, operands);
+}
+
+#ifdef KOKKOS_ENABLE_SERIAL
+template struct Launch<Kokkos::Serial, float>;
+template struct Launch<Kokkos::Serial, double>;
+#endif
+#if defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS) || defined(KOKKOS_ENABLE_HPX)
+template struct Launch<Kokkos::DefaultHostExecutionSpace, float>;
+template struct Launch<Kokkos::DefaultHostExecutionSpace, double>;
+#endif
+
+}  // namespace stiva::detail::exact

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// For the sources whose floating-point operations must be done as written.
+
+#include <cfloat>
+
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "Stiva's exact kernels need IEEE arithmetic: add -fno-fast-math after the other flags of this file"
+#endif
+
+static_assert(FLT_EVAL_METHOD == 0, "Stiva's exact kernels need doubles that are rounded as doubles");

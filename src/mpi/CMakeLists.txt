@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: Apache-2.0
+if(NOT STIVA_ENABLE_MPI)
+  return()
+endif()
+
+# Stiva calls MPI's C interface only.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+
+add_library(stiva_mpi allreduce.cpp communicator.cpp peak_report.cpp)
+add_library(Stiva::mpi ALIAS stiva_mpi)
+target_link_libraries(stiva_mpi PUBLIC Stiva::stiva MPI::MPI_CXX)
+stiva_set_warnings(stiva_mpi)
+set_target_properties(stiva_mpi PROPERTIES EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+install(TARGETS stiva_mpi EXPORT StivaTargets)
+
+# stiva_add_mpi_test_run(NAME COMMAND ... [ENVIRONMENT VARIABLE=value ...]): a run that starts mpiexec.
+function(stiva_add_mpi_test_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+  # These let Open MPI 4 and 5 start as root, and with more ranks than cores. Others ignore them.
+  stiva_add_test_run(${name} COMMAND ${arg_COMMAND} ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+    KOKKOS_DISABLE_WARNINGS=1 ${arg_ENVIRONMENT})
+endfunction()

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <cstddef>
+#include <iomanip>
+#include <map>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <stiva/detail/text.hpp>
+#include <stiva/mpi.hpp>
+#include <stiva/usage.hpp>
+
+#include "communicator.hpp"
+
+namespace stiva {
+namespace {
+
+/// One figure over the ranks. A rank that does not give it counts as 0.
+class Spread {
+ public:
+  /// Ranks come in order, so a tie goes to the lowest.
+  void add(int rank, std::size_t bytes) {
+    minimum_ = ranks_ == 0 ? bytes : std::min(minimum_, bytes);
+    if (bytes > maximum_) rank_of_maximum_ = rank;
+    maximum_ = std::max(maximum_, bytes);
+    sum_ += bytes;
+    ++ranks_;
+  }
+
+  std::size_t maximum() const { return maximum_; }
+
+  void write_row(std::ostream& out, int all_ranks, const std::string& name) const {
+    for (const std::size_t bytes : {ranks_ < all_ranks ? 0 : minimum_, sum_ / all_ranks, maximum_}) {
+      out << std::setw(12) << detail::format_size(bytes);
+    }
+    out << std::setw(9) << rank_of_maximum_ << "  " << name << '\n';
+  }
+
+ private:
+  std::size_t minimum_ = 0, maximum_ = 0, sum_ = 0;
+  int rank_of_maximum_ = 0, ranks_ = 0;
+};
+
+struct SpaceSummary {
+  Spread peak, reserved, to_reserve;
+  std::map<std::string, Spread> live_at_peak;
+};
+
+/// This rank's reports as text. Of several devices in one space, the one with the highest peak speaks for it.
+std::string pack_own_reports() {
+  std::map<std::string, PeakReport> by_space;
+  for (const PeakReport& report : peak_reports()) {
+    PeakReport& highest = by_space.try_emplace(report.space, report).first->second;
+    if (report.usage.peak > highest.usage.peak) highest = report;
+  }
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  for (const auto& [space, report] : by_space) {
+    text << std::quoted(space) << report.usage.peak << ' ' << report.usage.reserved << ' '
+         << report.size_to_reserve << ' ' << report.live_at_peak.size();
+    for (const LabelUsage& loans : report.live_at_peak) text << std::quoted(loans.label) << loans.bytes;
+  }
+  return text.str();
+}
+
+void add_packed_reports(std::map<std::string, SpaceSummary>& summaries, int rank, const std::string& packed) {
+  std::istringstream text(packed);
+  text.imbue(std::locale::classic());
+  const auto next_number = [&] {
+    std::size_t number = 0;
+    text >> number;
+    return number;
+  };
+  for (std::string name; text >> std::quoted(name);) {
+    SpaceSummary& space = summaries[name];
+    for (Spread* figure : {&space.peak, &space.reserved, &space.to_reserve}) figure->add(rank, next_number());
+    for (std::size_t labels = next_number(); labels > 0; --labels) {
+      text >> std::quoted(name);
+      space.live_at_peak[name].add(rank, next_number());
+    }
+  }
+}
+
+void write_summary(std::ostream& out, const std::string& name, const SpaceSummary& space, int ranks) {
+  out << '\n' << detail::printable(name) << "\n     minimum        mean     maximum  on rank\n";
+  space.peak.write_row(out, ranks, "peak");
+  space.reserved.write_row(out, ranks, "reserved");
+  std::vector<std::pair<std::string, Spread>> labels(space.live_at_peak.begin(), space.live_at_peak.end());
+  std::ranges::stable_sort(labels, std::greater(), [](const auto& label) { return label.second.maximum(); });
+  if (!labels.empty()) out << "  Live at each rank's peak:\n";
+  for (const auto& [label, bytes] : labels) bytes.write_row(out, ranks, detail::quote(label));
+  if (space.to_reserve.maximum() > 0) {
+    out << "  Enough for every rank: STIVA_RESERVE=" << detail::printable(name) << '='
+        << detail::format_size_setting(space.to_reserve.maximum()) << '\n';
+  }
+}
+
+}  // namespace
+
+void mpi::report_peak_usage(MPI_Comm comm, std::ostream& out) {
+  const detail::mpi::Communicator ranks("stiva::mpi::report_peak_usage", comm);
+  const std::vector<std::string> packed = ranks.gather(pack_own_reports());
+  if (ranks.rank() != 0) return;
+
+  std::map<std::string, SpaceSummary> summaries;
+  for (int rank = 0; rank < ranks.size(); ++rank) add_packed_reports(summaries, rank, packed[rank]);
+  // A stream of its own keeps the caller's formatting out of the table, and the table's out of the caller's.
+  std::ostringstream report;
+  report.imbue(std::locale::classic());
+  report << "Stiva peak usage over " << ranks.size() << (ranks.size() == 1 ? " rank\n" : " ranks\n");
+  if (summaries.empty()) report << "Nothing was taken.\n";
+  for (const auto& [name, space] : summaries) write_summary(report, name, space, ranks.size());
+  out << report.str() << std::flush;
+}
+
+}  // namespace stiva

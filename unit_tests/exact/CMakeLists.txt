@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: Apache-2.0
+stiva_add_test(exact accumulator.cpp kernels.cpp views.cpp)
+target_include_directories(test_exact PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+find_path(STIVA_MPFR_INCLUDE_DIR mpfr.h)
+find_library(STIVA_MPFR_LIBRARY mpfr)
+find_library(STIVA_GMP_LIBRARY gmp)
+if(NOT STIVA_MPFR_INCLUDE_DIR OR NOT STIVA_MPFR_LIBRARY OR NOT STIVA_GMP_LIBRARY)
+  message(WARNING "MPFR was not found (Debian: libmpfr-dev), so the tests that compare exact sums with it are skipped")
+  return()
+endif()
+
+add_library(stiva_test_oracle STATIC oracle.cpp)
+target_compile_features(stiva_test_oracle PUBLIC cxx_std_20)
+target_include_directories(stiva_test_oracle PRIVATE .. ${STIVA_MPFR_INCLUDE_DIR})
+target_link_libraries(stiva_test_oracle PRIVATE ${STIVA_MPFR_LIBRARY} ${STIVA_GMP_LIBRARY})
+stiva_set_warnings(stiva_test_oracle)
+
+stiva_add_test(exact_mpfr properties.cpp)
+target_link_libraries(test_exact_mpfr PRIVATE stiva_test_oracle)
+if(Kokkos_ENABLE_OPENMP OR "OPENMP" IN_LIST Kokkos_DEVICES)
+  foreach(threads 1 3 8)
+    stiva_add_test_run(exact_mpfr_${threads}_threads COMMAND test_exact_mpfr ENVIRONMENT OMP_NUM_THREADS=${threads})
+  endforeach()
+endif()
+
+# Linking with the flag also makes every thread flush subnormals to zero.
+stiva_add_test(exact_fast_math accumulator.cpp properties.cpp)
+target_link_libraries(test_exact_fast_math PRIVATE stiva_test_oracle)
+target_compile_definitions(test_exact_fast_math PRIVATE STIVA_TEST_FAST_MATH)
+target_compile_options(test_exact_fast_math PRIVATE -ffast-math)
+if(STIVA_KOKKOS_HAS_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA")
+  target_compile_options(test_exact_fast_math PRIVATE --use_fast_math)
+endif()
+target_link_options(test_exact_fast_math PRIVATE -ffast-math)
