@@ -33,8 +33,9 @@ template <class Sum>
 constexpr int teams_a_multiprocessor = Sum::reads_y ? 3 : 4;
 
 /// Several waves of teams let the device even out its load, if each team still has a fair amount to do.
+template <class Sum>
 int teams_for(std::int64_t rounds, int one_wave) {
-  constexpr int least_rounds_a_wave = 100, most_waves = 4;
+  constexpr int least_rounds_a_wave = 100, most_waves = Sum::reads_y ? 4 : 2;
   const std::int64_t waves = std::clamp<std::int64_t>(rounds / one_wave / least_rounds_a_wave, 1, most_waves);
   return static_cast<int>(std::clamp<std::int64_t>(rounds, 1, waves * one_wave));
 }
@@ -121,9 +122,9 @@ int launch_sum(const Exec& exec, Workspace<Exec>& workspace, const Operands<T>& 
                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   // Kokkos tells only the threads of the whole device. Most multiprocessors hold this many.
   constexpr int threads_a_multiprocessor = 2048;
-  const int teams =
-      teams_for(divide_up(operands.plan.size, Sum::batch * team_size),
-                std::max(1, exec.concurrency() / threads_a_multiprocessor) * teams_a_multiprocessor<Sum>);
+  const int teams = teams_for<Sum>(
+      divide_up(operands.plan.size, Sum::batch * team_size),
+      std::max(1, exec.concurrency() / threads_a_multiprocessor) * teams_a_multiprocessor<Sum>);
   auto* const grid = static_cast<GridTotal*>(workspace.zeroed(sizeof(GridTotal)));
   Kokkos::parallel_for(
       operands.label,

@@ -21,17 +21,32 @@ class ThreadSum {
   static constexpr int batch = Sum::batch;
 
  public:
-  explicit ThreadSum(const Operands<T>& operands)
-      : x_(operands.x),
-        y_(operands.y),
-        sweep_(reduction::make_sweep(
-            operands.plan,
-            {.pack_width = 1, .packs = batch, .singles = batch, .has_second_view = Sum::reads_y})) {}
+  explicit ThreadSum(const Operands<T>& operands) : x_(operands.x), y_(operands.y) {
+    const Plan& plan = operands.plan;
+    is_tiled_ = plan.rank == 1 && plan.stride[0].x == 1 && (!Sum::reads_y || plan.stride[0].y == 1) &&
+                plan.size >= least_tiles * batch * tile_width;
+    if (is_tiled_) {
+      sweep_.rest = plan;
+      sweep_.rest.size = plan.size % (batch * tile_width);
+      sweep_.rest_origin = Offsets{}.plus(plan.size - sweep_.rest.size, plan.stride[0]);
+      sweep_.items.size = (plan.size - sweep_.rest.size) / batch;
+    } else {
+      sweep_ = reduction::make_sweep(
+          plan, {.pack_width = 1, .packs = batch, .singles = batch, .has_second_view = Sum::reads_y});
+    }
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_share(int thread, int threads, TeamDigits& digits) const {
     Sum sum;
     for (std::int64_t item = thread; item < sweep_.items.size; item += threads) {
-      add_batch(sweep_.items.locate(item), sum, digits);
+      T x[batch], y[batch];
+      if (is_tiled_) {
+        const std::int64_t column = item & (tile_width - 1), first = (item - column) * batch + column;
+        load({first, first}, {tile_width, tile_width}, x, y);
+      } else {
+        load(sweep_.items.locate(item), sweep_.slot, x, y);
+      }
+      add_batch(x, y, sum, digits);
     }
     sum.spill(digits);
     for (std::int64_t n = thread; n < sweep_.rest.size; n += threads) {
@@ -41,15 +56,19 @@ class ThreadSum {
   }
 
  private:
-  /// Adds in registers if they can hold the result. If not, the digits take all, and `sum` starts afresh.
-  KOKKOS_FORCEINLINE_FUNCTION void add_batch(const Offsets& first, Sum& sum, TeamDigits& digits) const {
-    T x[batch], y[batch];
-    const T* next_x = x_ + first.x;
-    const T* next_y = Sum::reads_y ? y_ + first.y : nullptr;
+  /// Long contiguous Views are read in tiles, whose loads need no arithmetic and lie close together.
+  static constexpr std::int64_t tile_width = 256;
+  static constexpr std::int64_t least_tiles = 16;
+
+  KOKKOS_FORCEINLINE_FUNCTION void load(Offsets first, Offsets slot, T* x, T* y) const {
     for (int i = 0; i < batch; ++i) {
-      x[i] = next_x[i * sweep_.slot.x];
-      y[i] = Sum::reads_y ? next_y[i * sweep_.slot.y] : 0;
+      x[i] = (x_ + first.x)[i * slot.x];
+      y[i] = Sum::reads_y ? (y_ + first.y)[i * slot.y] : 0;
     }
+  }
+
+  /// Adds in registers if they can hold the result. If not, the digits take all, and `sum` starts afresh.
+  KOKKOS_FORCEINLINE_FUNCTION static void add_batch(const T* x, const T* y, Sum& sum, TeamDigits& digits) {
     Sum trial = sum;
     bool fits = true;
     for (int i = 0; i < batch; ++i) fits &= trial.try_add(x[i], y[i]);
@@ -73,6 +92,7 @@ class ThreadSum {
 
   const T* x_;
   const T* y_;
+  bool is_tiled_ = false;
   reduction::Sweep sweep_;
 };
 

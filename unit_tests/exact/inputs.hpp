@@ -27,7 +27,9 @@ auto bits_of(T x) {
 
 template <class T>
 T from_bits(typename Format<T>::Bits bits) {
-  return std::bit_cast<T>(bits);
+  // Under -ffast-math a compiler may replace an infinity that it can see.
+  const volatile auto unseen = bits;
+  return std::bit_cast<T>(+unseen);
 }
 
 template <class T>

@@ -18,8 +18,8 @@ struct Leading {
 };
 
 /// `sign` times the digits [first, end) must not be negative.
-template <class Word>
-KOKKOS_FUNCTION Leading leading_bits(const Word* words, int first, int end, std::int64_t sign) {
+KOKKOS_INLINE_FUNCTION Leading leading_bits(const std::int64_t* words, int first, int end,
+                                            std::int64_t sign) {
   struct Window {
     int index;
     std::uint32_t high, middle, low, rest;
@@ -56,21 +56,27 @@ KOKKOS_FUNCTION typename Format<T>::Bits nearest_even(const Leading& x) {
       (static_cast<std::uint64_t>(exponent - F::min_exponent) << (F::precision - 1)) + kept);
 }
 
-/// The value of a sum's words, of which all digits outside [first, end) are zero.
-template <Real T, class Word>
-KOKKOS_FUNCTION T rounded(const Word* words, int first, int end) {
+template <Real T>
+KOKKOS_FUNCTION typename Format<T>::Bits rounded_bits(const std::int64_t* words, int first, int end) {
   using F = Format<T>;
   const bool has_positive = words[positive_infinities] != 0;
-  if (words[negative_infinities] != 0) {
-    return Kokkos::bit_cast<T>(has_positive ? F::quiet_nan : F::sign | F::infinity);
-  }
-  if (has_positive) return Kokkos::bit_cast<T>(typename F::Bits{F::infinity});
+  if (words[negative_infinities] != 0) return has_positive ? F::quiet_nan : F::sign | F::infinity;
+  if (has_positive) return F::infinity;
 
   std::int64_t carry = 0;
   STIVA_NO_UNROLL
   for (int i = first; i < end; ++i) carry = (carry + words[i]) >> digit_bits;
   const auto magnitude = nearest_even<T>(leading_bits(words, first, end, carry < 0 ? -1 : 1));
-  return Kokkos::bit_cast<T>(carry < 0 ? F::sign | magnitude : magnitude);
+  return carry < 0 ? F::sign | magnitude : magnitude;
+}
+
+/// The value of a sum's words, of which all digits outside [first, end) are zero.
+template <Real T>
+KOKKOS_FUNCTION T rounded(const std::int64_t* words, int first, int end) {
+  // Under -ffast-math, GCC 13 turns an infinity or a NaN that it can see into a finite number.
+  const volatile auto unseen = rounded_bits<T>(words, first, end);
+  const auto bits = unseen;
+  return Kokkos::bit_cast<T>(bits);
 }
 
 template <Real T>
