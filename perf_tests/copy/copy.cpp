@@ -161,7 +161,7 @@ void add_contiguous(const std::string& route, std::initializer_list<std::int64_t
                              : bytes < mebibyte ? std::to_string(bytes / 1024) + "KiB"
                                                 : std::to_string(bytes / mebibyte) + "MiB";
     add_benchmark(
-        "deep_copy_" + route + "/" + size + "/vs_kokkos",
+        std::string("deep_copy_").append(route).append("/").append(size).append("/vs_kokkos"),
         [bytes](benchmark::State& state) { contiguous<ToSpace, FromSpace>(state, bytes); },
         bytes > mebibyte ? 9 : 41);
   }
