@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 stiva_add_test(copy test_deep_copy.cpp test_host_access.cpp test_ordering.cpp test_overlap.cpp test_strided.cpp)
 target_include_directories(test_copy PRIVATE ${PROJECT_SOURCE_DIR}/src)
-set_target_properties(test_copy PROPERTIES UNITY_BUILD ON)
 
 stiva_add_test_run(copy_checked COMMAND test_copy --gtest_filter=-Overlap*:Strided*:Staged* ENVIRONMENT STIVA_CHECK=1)
 stiva_add_test_run(copy_traced COMMAND test_copy --gtest_filter=Trace* ENVIRONMENT STIVA_TRACE=1)
