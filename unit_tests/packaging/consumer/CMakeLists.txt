@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: Apache-2.0
+# A user's project that finds an installed Stiva, with the components in NEEDS and, if it has them, in WANTS.
+cmake_minimum_required(VERSION 3.16)
+project(Consumer LANGUAGES CXX)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_package(Stiva 0.1 REQUIRED COMPONENTS ${NEEDS} OPTIONAL_COMPONENTS ${WANTS})
+foreach(component IN LISTS NEEDS WANTS)
+  message(STATUS "${component} found: ${Stiva_${component}_FOUND}")
+endforeach()
+
+enable_testing()
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE Stiva::stiva)
+add_test(NAME consumer COMMAND consumer)
+
+if(Stiva_MPI_FOUND)
+  target_link_libraries(consumer PRIVATE Stiva::mpi)
+  target_compile_definitions(consumer PRIVATE WITH_MPI)
+endif()
+if(Stiva_KokkosKernels_FOUND)
+  target_link_libraries(consumer PRIVATE Stiva::kokkos_kernels)
+  target_compile_definitions(consumer PRIVATE WITH_KOKKOS_KERNELS)
+endif()
+if(Stiva_Profiler_FOUND)
+  add_test(NAME record COMMAND Stiva::command run -o profile.json -- $<TARGET_FILE:consumer>)
+  add_test(NAME report COMMAND Stiva::command report profile.json)
+  set_tests_properties(report PROPERTIES DEPENDS record PASS_REGULAR_EXPRESSION "consumer's ones")
+endif()
