@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: Apache-2.0
+# Only Spack can resolve the names that it provides.
+# mypy: disable-error-code="call-arg, import-not-found, misc, name-defined, untyped-decorator"
+"""Spack's recipe for Stiva. It builds the checkout that it lies in."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import List
+
+# Before Spack 1.0 these classes come from spack.package.
+with suppress(ImportError):
+    from spack_repo.builtin.build_systems.cmake import CMakePackage
+    from spack_repo.builtin.build_systems.cuda import CudaPackage
+    from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
+from spack.package import *
+
+
+class Stiva(CMakePackage, CudaPackage, ROCmPackage):
+    """Scratch pool, buffers, checked copies and tuned reductions for Kokkos."""
+
+    has_code = False  # nothing to fetch
+    test_requires_compiler = True
+
+    license("Apache-2.0")
+
+    version("0.1.0")
+
+    variant("openmp", default=False, description="Use a Kokkos with the OpenMP back end")
+    variant("mpi", default=False, description="Provide Stiva::mpi")
+    variant("kernels", default=False, description="Provide Stiva::kokkos_kernels")
+    variant("profiler", default=True, description="Build the Kokkos Tools plug-in and the stiva command")
+    variant("shared", default=True, description="Build shared libraries")
+
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.23:", type=("build", "test"))
+
+    depends_on("kokkos@4.5:")
+    depends_on("kokkos+openmp", when="+openmp")
+    depends_on("kokkos+shared", when="+shared")
+    depends_on("kokkos+cuda", when="+cuda")
+    depends_on("kokkos+rocm", when="+rocm")
+    for arch in CudaPackage.cuda_arch_values:
+        depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+    for arch in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
+    depends_on("cuda@12:", when="+cuda")  # for C++20
+
+    depends_on("mpi", when="+mpi")
+    depends_on("kokkos-kernels", when="+kernels")
+    with when("+profiler"):
+        depends_on("cli11@2:", type="build")
+        depends_on("fmt", type="build")
+        depends_on("nlohmann-json@3.11:", type="build")
+
+    conflicts("+cuda", when="+rocm", msg="Kokkos has one GPU back end at a time")
+    conflicts("+cuda cuda_arch=none", msg="name the GPU, such as cuda_arch=90")
+    conflicts("+rocm amdgpu_target=none", msg="name the GPU, such as amdgpu_target=gfx90a")
+    conflicts("+profiler", when="platform=darwin", msg="the profiler needs Linux")
+
+    @property
+    def root_cmakelists_dir(self) -> str:
+        """The checkout that `spack develop` names, or else the one around this file."""
+        if "dev_path" in self.spec.variants:
+            return str(self.stage.source_path)
+        checkout = Path(__file__).resolve().parents[6]
+        if not (checkout / "include" / "stiva").is_dir():
+            raise InstallError(
+                "Stiva's recipe was copied out of its checkout; add scripts/spack/spack_repo/stiva"
+            )
+        return str(checkout)
+
+    def kokkos_arguments(self) -> List[str]:
+        """What Stiva, and a project that uses it, need for this Kokkos."""
+        kokkos = self.spec["kokkos"]
+        arguments = [self.define("Kokkos_ROOT", kokkos.prefix)]
+        if kokkos.satisfies("+rocm"):
+            arguments.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
+        elif kokkos.satisfies("+wrapper"):
+            # Spack 0.23 keeps it on the spec, and 1.0 on the package.
+            owner = kokkos.package if hasattr(kokkos.package, "kokkos_cxx") else kokkos
+            arguments.append(self.define("CMAKE_CXX_COMPILER", owner.kokkos_cxx))
+        return arguments
+
+    def cmake_args(self) -> List[str]:
+        return [
+            *self.kokkos_arguments(),
+            self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define_from_variant("STIVA_ENABLE_MPI", "mpi"),
+            self.define_from_variant("STIVA_ENABLE_KOKKOS_KERNELS", "kernels"),
+            self.define_from_variant("STIVA_ENABLE_PROFILER", "profiler"),
+        ]
+
+    @run_after("install")
+    def keep_consumer(self) -> None:
+        sources = Path(self.root_cmakelists_dir, "unit_tests", "packaging", "consumer")
+        install_tree(str(sources), join_path(install_test_root(self), "consumer"))
+
+    def test_consumer(self) -> None:
+        """build and run a project that uses each installed component"""
+        components = {"+mpi": "MPI", "+kernels": "KokkosKernels", "+profiler": "Profiler"}
+        needs = [name for variant, name in components.items() if self.spec.satisfies(variant)]
+        tools = self.spec["cmake"].prefix.bin
+        Executable(tools.cmake)(
+            f"-S{join_path(self.test_suite.current_test_cache_dir, 'consumer')}",
+            "-Bconsumer",
+            self.define("Stiva_ROOT", self.prefix),
+            self.define("NEEDS", needs),
+            *self.kokkos_arguments(),
+        )
+        Executable(tools.cmake)("--build", "consumer")
+        Executable(tools.ctest)("--test-dir", "consumer", "--output-on-failure", "--no-tests=error")
