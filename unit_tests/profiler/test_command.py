@@ -99,6 +99,10 @@ class Report(ProfilerTest):
         self.assertEqual((len(report["temporaries"]), report["estimated_reserve"]), (2, "Cuda=1MiB"))
         self.assert_has(self.stiva("report", "p.json").stdout, 'Start with "permutation"', "for itself")
 
+    def test_advice_says_where_views_with_no_label_come_from(self) -> None:
+        self.replay(temporary("", MIB))
+        self.assert_has(self.stiva("report", "p.json").stdout, "Start with what has no", "Kokkos::resize")
+
     def test_reserve_counts_what_overlaps_as_a_stack_rounds_it(self) -> None:
         report = self.report_of(
             f"scratch Cuda a 1 1 scratch Cuda b 2 {MIB - 255} scratch Host c 3 1 buffer Host d 4 {9 * MIB}"

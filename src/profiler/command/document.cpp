@@ -45,10 +45,15 @@ std::vector<std::string> advice(const std::vector<LabelTotal>& temporaries) {
     remarks.push_back(
         fmt::format("Start with {}: take it from a stiva::ScratchLock, or from stiva::make_buffer if it "
                     "outlives its scope.",
-                    detail::quote(worst->label)));
+                    worst->label.empty() ? "what has no label" : detail::quote(worst->label)));
     if (worst->count <= worst->ranks)
       remarks.emplace_back("It was allocated only once; a pool saves time when its code runs again.");
   }
+  if (std::ranges::any_of(
+          temporaries, [](const std::string& name) { return name.empty(); }, &LabelTotal::label))
+    remarks.emplace_back(
+        "Views with no label share one row. Look for Kokkos::resize or realloc of a default-constructed "
+        "View.");
   if (std::ranges::any_of(temporaries, is_inside_kokkos, &LabelTotal::label))
     remarks.emplace_back(
         "Kokkos allocates the \"Kokkos::\" labels for itself; only another algorithm avoids them.");
