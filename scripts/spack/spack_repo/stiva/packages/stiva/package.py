@@ -1,6 +1,4 @@
 # SPDX-License-Identifier: Apache-2.0
-# Only Spack can resolve the names that it provides.
-# mypy: disable-error-code="call-arg, import-not-found, misc, name-defined, untyped-decorator"
 """Spack's recipe for Stiva. It builds the checkout that it lies in."""
 
 from contextlib import suppress
