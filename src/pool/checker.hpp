@@ -4,13 +4,15 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "pool/piece.hpp"
 
 namespace stiva::pool {
 
 /// STIVA_CHECK: poisons memory, surrounds loans with guard bytes, and stops the program when either was
-/// overwritten. Thread-safe. Every call is ordered on its stream; see MemoryResource for a null one.
+/// overwritten. On a device each loan costs one kernel at each end, and only finish() waits. Thread-safe.
+/// Every call is ordered on its stream; see MemoryResource for a null one.
 class Checker {
  public:
   /// All bits set is a NaN in every floating type.
@@ -23,31 +25,39 @@ class Checker {
 
   void lent(const Piece& loan, const Stream& stream);
   void released(const Piece& loan, const Stream* stream);
-  /// Checks that the released loans in a range are untouched, and forgets them.
-  void reclaim(std::byte* begin, std::byte* end, const Stream* stream);
+  /// All streams are idle.
+  void block_removed(const Block& block);
+  /// Waits for the checks that were queued on the stream.
+  void finish(const Stream* stream);
 
  private:
-  struct Origin {
+  /// What a stretch of memory should hold, and what to say if it does not.
+  struct Expectation {
+    std::byte* begin;
+    std::byte* end;
+    Pattern pattern;
+    const char* finding;
     std::string label;
     const char* file;
     int line;
     const std::byte* data;
     std::size_t bytes;
-    Pattern poison;
   };
-  struct Poisoned {
-    std::byte* end;
-    Origin origin;
-  };
+  struct Queued;
 
-  static Origin origin_of(const Piece& loan);
-  void fill(const Stream* stream, std::byte* begin, std::byte* end, Pattern pattern);
-  void expect(const Stream* stream, const std::byte* begin, const std::byte* end, Pattern pattern,
-              const Origin& origin, const char* finding);
+  static Queued& queued();
+  static Expectation expect(const Piece& loan, std::byte* begin, std::byte* end, Pattern pattern,
+                            const char* finding);
+  /// Removes what is expected of the released loans in a range.
+  std::vector<Expectation> reclaim(std::byte* begin, std::byte* end);
+  /// Both lists are in order of address.
+  void sweep(const Stream* stream, const std::vector<Expectation>& checks,
+             const std::vector<Stretch>& writes);
+  void stop_on_finding() const;
 
   MemoryResource& resource_;
   std::mutex mutex_;
-  std::map<std::byte*, Poisoned> poisoned_;  // disjoint, by first byte
+  std::map<std::byte*, Expectation> poisoned_;  // disjoint, by first byte
 };
 
 }  // namespace stiva::pool

@@ -19,17 +19,15 @@ const unsigned char* make_sample(Sample& sample, const void* memory, std::size_t
   return sample.data() + phase;
 }
 
-}  // namespace
-
-void MemoryResource::fill(const Stream* /*stream*/, void* memory, std::size_t bytes, Pattern pattern) {
+void write_pattern(void* memory, std::size_t bytes, Pattern pattern) {
   Sample storage;
   const unsigned char* sample = make_sample(storage, memory, bytes, pattern);
   for (std::size_t done = 0; done < bytes; done += sample_bytes)
     std::memcpy(static_cast<unsigned char*>(memory) + done, sample, std::min(sample_bytes, bytes - done));
 }
 
-std::size_t MemoryResource::find_difference(const Stream* /*stream*/, const void* memory, std::size_t bytes,
-                                            Pattern pattern) {
+/// The offset of the first byte that breaks the pattern, or `bytes`.
+std::size_t find_difference(const void* memory, std::size_t bytes, Pattern pattern) {
   Sample storage;
   const unsigned char* sample = make_sample(storage, memory, bytes, pattern);
   for (std::size_t done = 0; done < bytes; done += sample_bytes) {
@@ -39,6 +37,19 @@ std::size_t MemoryResource::find_difference(const Stream* /*stream*/, const void
       return done + static_cast<std::size_t>(std::mismatch(first, first + count, sample).first - first);
   }
   return bytes;
+}
+
+}  // namespace
+
+void MemoryResource::sweep(const Stream* /*stream*/, std::span<const Stretch> stretches) {
+  for (const Stretch& stretch : stretches) {
+    if (stretch.tag != no_tag) {
+      const std::size_t offset = find_difference(stretch.begin, stretch.bytes, stretch.expected);
+      if (offset < stretch.bytes)
+        first_difference_ = std::min<std::uint64_t>(first_difference_, stretch.tag + offset);
+    }
+    if (stretch.is_written) write_pattern(stretch.begin, stretch.bytes, stretch.written);
+  }
 }
 
 }  // namespace stiva::pool

@@ -44,7 +44,7 @@ void Observers::block_added(const Block& block) {
 void Observers::block_removed(const Block& block) {
   if (has_asan_) asan().unpoison(block.allocation, block.size);
   if (has_device_sanitizer_) resource_.forget_block(block.allocation);
-  if (checker_) checker_->reclaim(block.allocation, block.end(), nullptr);
+  if (checker_) checker_->block_removed(block);
 }
 
 void Observers::lent(const Piece& loan, const Stream& stream) {

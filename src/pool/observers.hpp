@@ -31,6 +31,10 @@ class Observers {
   void released(const Piece& loan);
   /// Nothing that is not ordered before `stream` uses the memory any more.
   void drained(const Piece& loan, const Stream* stream);
+  /// Waits for the checks that the calls above have queued on the stream.
+  void finish_checks(const Stream* stream) {
+    if (checker_) checker_->finish(stream);
+  }
 
  private:
   void tell_profiler(const Piece& loan, bool is_taken) const;

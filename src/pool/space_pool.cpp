@@ -130,6 +130,7 @@ void SpacePool::release_slowly(Borrower& borrower) {
     else
       loan->pending = pending;
   }
+  observers_.finish_checks(&stream);
 
   Lock lock(mutex_);
   Piece* unpooled = nullptr;
@@ -163,6 +164,7 @@ void SpacePool::resize(Piece& loan, const Stream& stream, std::size_t bytes) {
   if (resource_.is_host_accessible() && !stream.is_idle()) stream.wait();
   observers_.released(loan);
   observers_.drained(loan, &stream);
+  observers_.finish_checks(&stream);
   {
     const Lock lock(mutex_);
     ledger_.released(loan);

@@ -101,7 +101,8 @@ void SpacePool::add_block(Lock& lock, Arena& arena, const Stream& stream, const 
   if (block->begin != block->allocation) alignment_slack_ = resource_.alignment();
   {
     const Unlocked unlocked(lock);
-    if (options_.zeroes_blocks) resource_.fill(&stream, block->allocation, block->size, 0);
+    const Stretch zeros{.begin = block->allocation, .bytes = block->size, .is_written = true};
+    if (options_.zeroes_blocks) resource_.sweep(&stream, {&zeros, 1});
     observers_.block_added(*block);
   }
   arena.add(std::move(block));

@@ -40,6 +40,7 @@ void SpacePool::free_drained(Lock& lock, Piece* pieces, const Stream* stream) {
     const Unlocked unlocked(lock);
     for (const Piece* piece = pieces; piece != nullptr; piece = piece->next)
       observers_.drained(*piece, stream);
+    observers_.finish_checks(stream);
   }
   while (pieces != nullptr) {
     Piece& piece = *std::exchange(pieces, pieces->next);

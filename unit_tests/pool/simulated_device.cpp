@@ -125,17 +125,11 @@ void SimulatedDevice::wait_for_all_streams() {
   for (Queue& queue : queues_) Point(*this, queue).reach();
 }
 
-void SimulatedDevice::fill(const pool::Stream* stream, void* memory, std::size_t bytes,
-                           pool::Pattern pattern) {
-  const auto run = [=, this] { MemoryResource::fill(nullptr, memory, bytes, pattern); };
-  if (stream == nullptr || is_host_accessible()) return run();
-  static_cast<const Stream*>(stream)->queue(memory, bytes, run);
-}
-
-std::size_t SimulatedDevice::find_difference(const pool::Stream* stream, const void* memory,
-                                             std::size_t bytes, pool::Pattern pattern) {
-  if (stream != nullptr && !is_host_accessible()) stream->wait();
-  return MemoryResource::find_difference(nullptr, memory, bytes, pattern);
+void SimulatedDevice::sweep(const pool::Stream* stream, std::span<const pool::Stretch> stretches) {
+  if (stream == nullptr || is_host_accessible()) return MemoryResource::sweep(nullptr, stretches);
+  for (const pool::Stretch& stretch : stretches)
+    static_cast<const Stream*>(stream)->queue(
+        stretch.begin, stretch.bytes, [this, stretch] { MemoryResource::sweep(nullptr, {&stretch, 1}); });
 }
 
 void SimulatedDevice::Stream::hold() const {

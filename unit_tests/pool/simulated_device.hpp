@@ -40,9 +40,7 @@ class SimulatedDevice : public pool::MemoryResource {
   bool has_async_pool() const override { return traits_.has_async_pool; }
   void* allocate_async(const pool::Stream& stream, std::size_t bytes) override;
   void deallocate_async(const pool::Stream& stream, void* memory) override;
-  void fill(const pool::Stream* stream, void* memory, std::size_t bytes, pool::Pattern pattern) override;
-  std::size_t find_difference(const pool::Stream* stream, const void* memory, std::size_t bytes,
-                              pool::Pattern pattern) override;
+  void sweep(const pool::Stream* stream, std::span<const pool::Stretch> stretches) override;
 
   std::atomic<std::size_t> capacity = SIZE_MAX;
   /// Is asked before each allocation, with the number of earlier attempts.

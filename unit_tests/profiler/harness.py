@@ -16,7 +16,10 @@ Environment = dict[str, str] | None
 
 MIB = 1 << 20
 FIXTURE = Path(__file__).resolve().with_name("version-1.json")
-HOSTILE = 'a "quote", a \\, a\nnewline, \x1b[2J, </script><img src=x onerror="window.hit=1">, &amp; \u03c1\U0001f30a'
+HOSTILE = (
+    'a "quote", a \\, a\nnewline, \x1b[2J, '
+    '</script><img src=x onerror="window.hit=1">, &amp; \u03c1\U0001f30a'
+)
 
 # Whatever launched the tests must not name their profiles or set up their pools.
 FOREIGN_PREFIXES = (
@@ -46,7 +49,7 @@ def temporary(label: str, size: int, times: int = 2, space: str = "Cuda") -> str
     return f" allocate {memory} free {memory} " * times
 
 
-def pick(rows: list[Json], *keys: str) -> list[tuple[Any, ...]]:
+def pick(rows: list[Json], *keys: str) -> list[Any]:
     return [tuple(row[key] for key in keys) for row in rows]
 
 

@@ -10,8 +10,8 @@ from harness import FIXTURE, HOSTILE, MIB, ProfilerTest, find, pick, quoted, set
 class Run(ProfilerTest):
     def test_passes_arguments_and_status_on(self) -> None:
         arguments = ["-o", "two words", "", "--", "--help", "[a,b]", "$HOME", "report", "++"]
-        for dashes in (["--"], []):
-            result = self.stiva("run", *dashes, "printf", "<%s>", *arguments)
+        for start in (["run", "--"], ["run"]):
+            result = self.stiva(*start, "printf", "<%s>", *arguments)
             self.assertEqual(result.stdout, "".join(f"<{argument}>" for argument in arguments))
         self.stiva("run", "--", "sh", "-c", "exit 42", status=42)
         self.stiva("run", "--", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)

@@ -98,7 +98,7 @@ class BadInput(ProfilerTest):
             self.assert_file_refused(whole[:length], "cut off")
 
     def test_foreign(self) -> None:
-        for content in (
+        contents: tuple[str | bytes, ...] = (
             "a,b\n1,2\n",
             b"\x89PNG\0\xff",
             "[1]",
@@ -106,7 +106,8 @@ class BadInput(ProfilerTest):
             '{"traceEvents": []}',
             '{"format": 1}',
             "1e999",
-        ):
+        )
+        for content in contents:
             self.assert_file_refused(content, "not a Stiva profile")
         self.assert_file_refused(json.dumps(self.report(FIXTURE)), "not a Stiva profile")
         self.assert_file_refused(FIXTURE.read_text().encode("utf-16"), "UTF-8")

@@ -80,7 +80,8 @@ class Recording(ProfilerTest):
         )
         before_free = quoted("HostSpace::impl_deallocate before free")
         report = self.report_of(
-            f"allocate Host a 1 8 allocate Cuda b 2 8 fence {header} fence Kokkos::View::initialization fence mine "
+            f"allocate Host a 1 8 allocate Cuda b 2 8 fence {header} "
+            "fence Kokkos::View::initialization fence mine "
             f"fence {before_free} on_thread allocate Cuda c 3 8 free Host a 1 8 "
             'copy Host Scalar 4 8 Cuda b 2 8 fence "HostSpace fence"'
         )

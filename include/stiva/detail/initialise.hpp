@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include <stiva/detail/memory_space.hpp>
 
@@ -79,8 +80,8 @@ StrideOrder stride_order(const View& view) {
     constexpr bool is_right = std::is_same_v<typename View::array_layout, Kokkos::LayoutRight>;
     for (int i = 0; i < order.rank; ++i) order.dimension[i] = is_right ? order.rank - 1 - i : i;
     if constexpr (std::is_same_v<typename View::array_layout, Kokkos::LayoutStride>)
-      std::stable_sort(order.dimension, order.dimension + order.rank,
-                       [&](int a, int b) { return view.stride(a) < view.stride(b); });
+      std::sort(order.dimension, order.dimension + order.rank,
+                [&](int a, int b) { return std::pair(view.stride(a), a) < std::pair(view.stride(b), b); });
     for (int i = 0; i < order.rank; ++i) {
       order.extent[i] = static_cast<std::int64_t>(view.extent(order.dimension[i]));
       order.stride[i] = static_cast<std::int64_t>(view.stride(order.dimension[i]));

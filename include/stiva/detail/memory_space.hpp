@@ -25,9 +25,8 @@ class STIVA_API KokkosResource : public pool::MemoryResource {
  public:
   using MemoryResource::MemoryResource;
   void wait_for_all_streams() override;
-  void fill(const pool::Stream* stream, void* memory, std::size_t bytes, pool::Pattern pattern) override;
-  std::size_t find_difference(const pool::Stream* stream, const void* memory, std::size_t bytes,
-                              pool::Pattern pattern) override;
+  void sweep(const pool::Stream* stream, std::span<const pool::Stretch> stretches) override;
+  std::uint64_t first_difference() const override;
 };
 
 template <class MemorySpace>

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -56,6 +58,18 @@ inline void order_after(const Stream& later, const Stream& earlier) {
 /// Four bytes that repeat through memory, starting at addresses that are multiples of four.
 using Pattern = std::uint32_t;
 
+inline constexpr std::uint64_t no_tag = UINT64_MAX;
+
+/// Memory to compare with a pattern, to overwrite with one, or both in that order.
+struct Stretch {
+  std::byte* begin = nullptr;
+  std::size_t bytes = 0;
+  std::uint64_t tag = no_tag;  ///< of its first byte, counting up from there; no_tag compares nothing
+  Pattern expected = 0;
+  Pattern written = 0;
+  bool is_written = false;
+};
+
 /// A memory space. Where a stream may be null, all earlier work is done, and so is the call's when it
 /// returns.
 class STIVA_API MemoryResource {
@@ -81,11 +95,11 @@ class STIVA_API MemoryResource {
   virtual void* allocate_async(const Stream& /*stream*/, std::size_t /*bytes*/) { return nullptr; }
   virtual void deallocate_async(const Stream& /*stream*/, void* /*memory*/) {}
 
-  /// Both are ordered on the stream. The defaults serve memory that the host can touch.
-  virtual void fill(const Stream* stream, void* memory, std::size_t bytes, Pattern pattern);
-  /// The offset of the first byte that breaks the pattern, or `bytes`. Blocks.
-  virtual std::size_t find_difference(const Stream* stream, const void* memory, std::size_t bytes,
-                                      Pattern pattern);
+  /// Works through stretches that do not overlap, ordered on the stream. The default serves memory that the
+  /// host can touch, and is done when it returns.
+  virtual void sweep(const Stream* stream, std::span<const Stretch> stretches);
+  /// The lowest tag of a byte that a finished sweep found to differ, or no_tag. Does not block.
+  virtual std::uint64_t first_difference() const { return first_difference_; }
 
   /// A device sanitizer, if one is attached, learns of blocks and of the loans in them.
   virtual bool has_sanitizer() const { return false; }
@@ -99,6 +113,7 @@ class STIVA_API MemoryResource {
   std::string name_;
   std::size_t alignment_;
   bool is_host_accessible_;
+  std::atomic<std::uint64_t> first_difference_ = no_tag;
 };
 
 }  // namespace stiva::pool
