@@ -3,8 +3,10 @@ if(NOT STIVA_ENABLE_MPI)
   return()
 endif()
 
-# Stiva calls MPI's C interface only.
-set(MPI_CXX_SKIP_MPICXX ON)
+# Stiva calls MPI's C interface only. The choice is cached, so a parent project is left to make its own.
+if(PROJECT_IS_TOP_LEVEL)
+  set(MPI_CXX_SKIP_MPICXX ON)
+endif()
 find_package(MPI REQUIRED COMPONENTS CXX)
 
 add_library(stiva_mpi allreduce.cpp communicator.cpp peak_report.cpp)

@@ -88,7 +88,10 @@ void write_summary(std::ostream& out, const std::string& name, const SpaceSummar
   space.peak.write_row(out, ranks, "peak");
   space.reserved.write_row(out, ranks, "reserved");
   std::vector<std::pair<std::string, Spread>> labels(space.live_at_peak.begin(), space.live_at_peak.end());
-  std::ranges::stable_sort(labels, std::greater(), [](const auto& label) { return label.second.maximum(); });
+  std::ranges::sort(labels, [](const auto& a, const auto& b) {
+    return a.second.maximum() != b.second.maximum() ? a.second.maximum() > b.second.maximum()
+                                                    : a.first < b.first;
+  });
   if (!labels.empty()) out << "  Live at each rank's peak:\n";
   for (const auto& [label, bytes] : labels) bytes.write_row(out, ranks, detail::quote(label));
   if (space.to_reserve.maximum() > 0) {

@@ -144,6 +144,7 @@ TYPED_TEST(Exact, IsOneLabelledKernelOnceWarm) {
 
 TYPED_TEST(Exact, ServesManyHostThreads) {
   std::vector<Kokkos::View<double*, typename TypeParam::memory_space>> inputs;
+  inputs.reserve(8);
   for (int t = 0; t < 8; ++t) inputs.push_back(to_view<TypeParam>(std::vector<double>(100'000, t + 1)));
   std::vector<std::jthread> threads;
   threads.reserve(8);
