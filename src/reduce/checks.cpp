@@ -6,6 +6,8 @@
 
 #include <stiva/detail/text.hpp>
 
+#include "copy/overlap.hpp"
+
 namespace stiva::detail::reduction {
 namespace {
 
@@ -32,6 +34,22 @@ void throw_wrong_output(const char* function, std::string_view input_label, cons
   throw std::invalid_argument(function + (": along these axes " + describe(input_label, input)) +
                               " reduces to " + extents_text(select_axes(input, ~axes)) +
                               ", but the output is " + describe(output_label, output));
+}
+
+void check_no_overlap(const char* function, const void* input, const Shape& input_shape, const void* output,
+                      const Shape& output_shape, std::size_t element_bytes) {
+  const auto array = [&](const void* data, const Shape& shape) {
+    return copying::Array{static_cast<std::byte*>(const_cast<void*>(data)),
+                          static_cast<std::int64_t>(element_bytes), shape};
+  };
+  if (copying::repeats_elements(output_shape)) {
+    throw std::invalid_argument(function + (": the strides of the output (" + extents_text(output_shape)) +
+                                ") give one element several indices");
+  }
+  if (input != nullptr && copying::share_memory(array(input, input_shape), array(output, output_shape))) {
+    throw std::invalid_argument(
+        function + (": the output shares elements with the input (" + extents_text(input_shape)) + ")");
+  }
 }
 
 void throw_unallocated_result(const char* function) {

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include <stiva/detail/reduce/box.hpp>
 #include <stiva/detail/reduce/grid.hpp>
@@ -10,7 +12,6 @@
 #include "reduce/strides.hpp"
 
 namespace stiva::detail {
-__attribute__((visibility("default"))) int knob[16] = {4, 8, 4, 1, 0, 64, 0, 4, 4, 256, 2, 4};  // KNOB
 namespace {
 
 /// Enough teams to fill the device once.
@@ -18,20 +19,25 @@ std::int64_t one_wave(const Machine& machine) { return std::max(machine.threads 
 
 }  // namespace
 
+bool is_new_stream(std::uint64_t id) {
+  constexpr std::size_t slots = 61;
+  thread_local std::optional<std::uint64_t> seen[slots];
+  return std::exchange(seen[id % slots], id) != id;
+}
+
 GridShape grid_for(const Machine& machine, std::int64_t items) {
   // A few more rounds in one team take less time than joining several teams does.
-  const std::int64_t rounds_in_one_team = knob[0];
+  constexpr std::int64_t rounds_in_one_team = 4;
   // Several waves let the device even out its load, if each team still has a fair amount to do.
-  const std::int64_t rounds_in_later_waves = knob[1];
-  const std::int64_t max_waves = knob[2];
+  constexpr std::int64_t rounds_in_later_waves = 8;
+  constexpr std::int64_t max_waves = 4;
 
   const std::int64_t rounds = divide_up(items, machine.team_size);
   const std::int64_t wave = one_wave(machine);
   const std::int64_t teams =
       rounds <= rounds_in_one_team
           ? 1
-          : std::min(divide_up(rounds, knob[3]),
-                     std::clamp(rounds / rounds_in_later_waves, wave, wave * max_waves));
+          : std::min(rounds, std::clamp(rounds / rounds_in_later_waves, wave, wave * max_waves));
   return {.team_size = machine.team_size, .parts = static_cast<int>(teams), .lanes = machine.team_size};
 }
 
@@ -79,28 +85,13 @@ Sweep make_sweep(const Plan& plan, const Loads& loads) {
   };
   const Offsets first = plan.stride[0];
   sweep.is_packed = loads.pack_width > 1 && first.x == 1 && (!loads.has_second_view || first.y == 1) &&
-                    (plan.rank == 1 || plan.extent[0].length() % loads.pack_width == 0) && !(knob[4] & 2);
+                    (plan.rank == 1 || plan.extent[0].length() % loads.pack_width == 0);
   sweep.keeps_alignment = std::all_of(plan.stride + 1, plan.stride + plan.rank, [&](const Offsets& stride) {
     return is_multiple(stride, loads.pack_width);
   });
   sweep.y_in_pack = first.y;
   const std::int64_t width = sweep.is_packed ? loads.pack_width : 1;
   const std::int64_t slots = sweep.is_packed ? loads.packs : loads.singles;
-
-  if ((knob[4] & 1) && plan.rank == 1 && plan.size >= 1 << 16) {  // KNOB
-    const std::int64_t tile = 256 * slots * width;
-    const std::int64_t tiles = plan.size / tile;
-    sweep.slot = Offsets{}.plus(256 * width, first);
-    sweep.items.rank = 2;
-    sweep.items.size = tiles * 256;
-    sweep.items.extent[0] = Extent(256);
-    sweep.items.extent[1] = Extent(tiles);
-    sweep.items.stride[0] = Offsets{}.plus(width, first);
-    sweep.items.stride[1] = Offsets{}.plus(tile, first);
-    sweep.rest_origin = Offsets{}.plus(tiles * tile, first);
-    resize(sweep.rest, 0, plan.size - tiles * tile);
-    return sweep;
-  }
 
   // Dimension d is cut into one slab a slot, and what is left over. The items are the first slab.
   const int d = slot_dimension(plan, slots, width);
@@ -120,8 +111,8 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& s
   const std::int64_t team_size = machine.team_size;
   const std::int64_t outputs = plan.kept.size;
   const std::int64_t items = std::max<std::int64_t>(sweep.items.size + sweep.rest.size, 1);
-  const std::int64_t teams_wanted = one_wave(machine) * knob[7];
-  const std::int64_t min_rounds = knob[11];
+  const std::int64_t teams_wanted = 4 * one_wave(machine);
+  constexpr std::int64_t min_rounds = 4;
 
   GridShape grid{.outputs = outputs, .team_size = machine.team_size, .lanes_are_adjacent = reads_along(plan)};
   if (grid.lanes_are_adjacent) {
@@ -130,7 +121,7 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& s
     grid.columns = machine.team_size / grid.lanes;
   } else {
     const std::int64_t widest =
-        outputs >= teams_wanted * team_size ? team_size : std::min<std::int64_t>(knob[5], team_size);
+        outputs >= teams_wanted * team_size ? team_size : std::min<std::int64_t>(64, team_size);
     // A few outputs are shared out evenly; many keep each tile's loads aligned.
     grid.columns =
         static_cast<int>(outputs < 8 * widest ? divide_up(outputs, divide_up(outputs, widest)) : widest);
@@ -142,20 +133,18 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& s
   return grid;
 }
 
-bool has_short_outputs(const AxisPlan& plan) { return plan.reduced.size < knob[9]; }
+bool has_short_outputs(const AxisPlan& plan) { return plan.reduced.size < 256; }
 
-GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread,
-                    std::size_t element_bytes) {
-  (void)element_bytes;
+GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread) {
   const auto length = static_cast<int>(std::max<std::int64_t>(plan.reduced.size, 1));
   GridShape grid{.outputs = plan.kept.size, .lanes_are_adjacent = reads_along(plan)};
   const auto tiles_with = [&](int lanes) {
     return divide_up(grid.outputs, machine.team_size / lanes * outputs_a_thread);
   };
   if (grid.lanes_are_adjacent) {
-    // Every lane has as many elements as the next, or one fewer.
-    grid.lanes = static_cast<int>(divide_up(length, divide_up(length, std::min(machine.team_size, 16))));
-    if (knob[6]) grid.lanes = knob[6];
+    // A lane loads up to four elements of an output at once.
+    grid.lanes =
+        static_cast<int>(divide_up(length, 4 * divide_up(length, 4 * std::min(machine.team_size, 16))));
   } else {
     const int max_lanes = std::min({machine.team_size, length / 4, 8});
     while (2 * grid.lanes <= max_lanes && tiles_with(grid.lanes) < one_wave(machine)) grid.lanes *= 2;
@@ -167,10 +156,10 @@ GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_
 }
 
 BoxSchedule box_schedule(const Machine& machine, std::int64_t plane, std::int64_t planes) {
-  // A functor may take long over one index, so every thread that fits has one before any has two.
-  const std::int64_t rounds_in_later_waves = knob[1] * 4;
-  const std::int64_t max_waves = knob[8];
-  const std::int64_t wave = std::max<std::int64_t>(one_wave(machine) * knob[10] / 2, 1);
+  // A functor may take long over one index, so half of the threads that fit have one before any has two.
+  constexpr std::int64_t rounds_in_later_waves = 32;
+  constexpr std::int64_t max_waves = 8;
+  const std::int64_t wave = std::max<std::int64_t>(one_wave(machine) / 2, 1);
   const std::int64_t rounds = divide_up(plane * planes, machine.team_size);
   const std::int64_t threads =
       std::clamp(rounds / rounds_in_later_waves, wave, wave * max_waves) * machine.team_size;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 #include <type_traits>
 
@@ -21,6 +22,10 @@ using ElementOf = typename View::non_const_value_type;
                                                const Shape& input, unsigned axes,
                                                std::string_view output_label, const Shape& output);
 [[noreturn]] STIVA_API void throw_unallocated_result(const char* function);
+
+/// Throws if two outputs are one element, or if an output is an input. A null `input` is not compared.
+STIVA_API void check_no_overlap(const char* function, const void* input, const Shape& input_shape,
+                                const void* output, const Shape& output_shape, std::size_t element_bytes);
 
 template <class Exec, class View>
 void check_reachable(const char* function, const Exec& exec, const View& view) {

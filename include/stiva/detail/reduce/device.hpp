@@ -124,7 +124,7 @@ struct LongAxes : Op {
 template <class Exec, class Op, class Out>
 struct ShortAxesKernel {
   using State = typename Op::State;
-  static constexpr int outputs_a_thread = sizeof(State) <= 8 ? 8 : 4;
+  static constexpr int outputs_a_thread = sizeof(State) <= 24 ? 4 : 2;
 
   GridShape grid;
   Source<Op> source;
@@ -153,13 +153,25 @@ struct ShortAxesKernel {
       origins[k] = place < count ? tile_start + place : tile_start;
     }
     locate_all(origins);
-    for (int n = seat.lane; n < plan.reduced.size; n += grid.lanes) {
+    const auto length = static_cast<int>(plan.reduced.size);
+    for (int n = seat.lane; n < length;) {
       const Source<Op> row{source.x + plan.reduced.locate(n).x};
-      Batch<Op, 1> loaded[outputs_a_thread];
-      for (int k = 0; k < outputs_a_thread; ++k) loaded[k] = Batch<Op, 1>::load(row, {origins[k], 0}, {});
-      for (int k = 0; k < outputs_a_thread; ++k) Op::add(states[k], loaded[k]);
+      const auto has = [&](int depth) {
+        return plan.reduced.rank == 1 && n + (depth - 1) * grid.lanes < length;
+      };
+      n += grid.lanes * (has(4)   ? add<4>(states, row, origins)
+                         : has(3) ? add<3>(states, row, origins)
+                         : has(2) ? add<2>(states, row, origins)
+                                  : add<1>(states, row, origins));
     }
 
+    if (grid.lanes == 1) {
+      for (int k = 0; k < outputs_a_thread; ++k) {
+        const int place = seat.column + k * grid.columns;
+        if (place < count) store(tile_start + place, states[k]);
+      }
+      return;
+    }
     State* const cells = team_array<State>(team, grid.lanes * pitch());
     for (int k = 0; k < outputs_a_thread; ++k) {
       cells[seat.lane * pitch() + seat.column + k * grid.columns] = states[k];
@@ -168,8 +180,23 @@ struct ShortAxesKernel {
     for (int place = team.team_rank(); place < count; place += grid.team_size) {
       State state = cells[place];
       for (int lane = 1; lane < grid.lanes; ++lane) Op::join(state, cells[lane * pitch() + place]);
-      out[plan.kept.locate(tile_start + place).y] = Convert<Out>{}(Op::finish(state));
+      store(tile_start + place, state);
     }
+  }
+
+  /// Adds this lane's next Depth elements of each output, and returns Depth.
+  template <int Depth>
+  KOKKOS_FORCEINLINE_FUNCTION int add(State* states, const Source<Op>& row,
+                                      const std::int64_t* origins) const {
+    const Offsets step{grid.lanes * plan.reduced.stride[0].x, 0};
+    Batch<Op, Depth> loaded[outputs_a_thread];
+    for (int k = 0; k < outputs_a_thread; ++k) loaded[k] = Batch<Op, Depth>::load(row, {origins[k], 0}, step);
+    for (int k = 0; k < outputs_a_thread; ++k) Op::add(states[k], loaded[k]);
+    return Depth;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t output, const State& state) const {
+    out[plan.kept.locate(output).y] = Convert<Out>{}(Op::finish(state));
   }
 
   /// Replaces the numbers of outputs by the offsets of their inputs.
@@ -222,10 +249,11 @@ void reduce_axes_on_device(const char* label, const Exec& exec, const Machine& m
                            Out* out) {
   if (has_short_outputs(plan)) {
     using Kernel = ShortAxesKernel<Exec, Op, Out>;
-    const GridShape grid = wide_grid(machine, plan, Kernel::outputs_a_thread, sizeof(*source.x));
+    const GridShape grid = wide_grid(machine, plan, Kernel::outputs_a_thread);
     const Kernel kernel{grid, source, out, plan};
-    launch_teams(label, exec, grid.tiles, grid.team_size,
-                 team_array_bytes<typename Op::State>(grid.lanes * kernel.pitch()), kernel);
+    launch_teams<4>(label, exec, grid.tiles, grid.team_size,
+                    team_array_bytes<typename Op::State>(grid.lanes == 1 ? 0 : grid.lanes * kernel.pitch()),
+                    kernel);
   } else {
     const LongAxes<Op, Out> work{{}, out, plan.kept, {source, plan.reduced}};
     run_grid(label, exec, workspace, deep_grid(machine, plan, work.reader.sweep), work);

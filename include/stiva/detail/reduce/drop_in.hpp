@@ -16,9 +16,6 @@
 
 // The fast paths of stiva::parallel_reduce, and the test of whether a call can take one.
 
-namespace stiva::detail {
-extern int knob[16];  // KNOB
-}
 namespace stiva::detail::reduction {
 
 template <class Rules>
@@ -39,7 +36,6 @@ struct FunctorWork {
   Addresses addresses;
   Mailbox<State> mailbox;
   Rules rules;
-  int publishes;  // KNOB
 
   KOKKOS_FORCEINLINE_FUNCTION State start() const { return start_value(rules); }
   KOKKOS_FORCEINLINE_FUNCTION void join(State& state, const State& other) const { rules.join(state, other); }
@@ -66,7 +62,7 @@ struct FunctorWork {
     addresses.template store<true>(state);
     if (!mailbox) return;
     // The caller may go on to read whatever the functor wrote to pinned or shared memory.
-    if (publishes) publish_to_host();
+    publish_to_host();
     mailbox.post(state);
   }
 };
@@ -79,8 +75,7 @@ void reduce_box_on_device(const std::string& label, const Exec& exec, const Mach
   const BoxSchedule schedule = box_schedule(machine, box.plane_size(), box.planes());
   const Mailbox<Value> mailbox = waits ? Mailbox<Value>(workspace) : Mailbox<Value>();
   run_grid(label, exec, workspace, schedule.grid,
-           FunctorWork<Box, Rules, Addresses>{box, schedule, addresses, mailbox, std::forward<Rules>(rules),
-                                              !knob[12]});
+           FunctorWork<Box, Rules, Addresses>{box, schedule, addresses, mailbox, std::forward<Rules>(rules)});
   if (waits) addresses.template store<false>(mailbox.wait(exec, "stiva::parallel_reduce"));
 }
 
@@ -193,7 +188,10 @@ bool try_fast_path(const std::string& label, const Policy& policy, const Functor
   using Exec = typename Policy::execution_space;
   using Chosen = Rules<typename Policy::work_tag, Functor, std::remove_const_t<Results>...>;
   using Where = Addresses<Exec, std::remove_const_t<Results>...>;
-  if (!uses_grid<Exec>()) return false;
+  // On a GPU, Kokkos gives a wrong result for a value of several bytes that is not a whole number of words.
+  constexpr std::size_t bytes = sizeof(typename Chosen::Value);
+  constexpr bool is_beyond_kokkos = !runs_on_host<Exec> && bytes > 2 && bytes % 4 != 0;
+  if (!is_beyond_kokkos && !uses_grid<Exec>()) return false;
   const Exec& exec = policy.space();
   const auto box = box_of(policy);
   const auto addresses = [&] { return Where{{{Target<std::remove_const_t<Results>>::address(results)}...}}; };

@@ -104,6 +104,9 @@ void reduce(const char* function, const Exec& exec, const View& view, const Axes
   const AxisPlan plan = make_axis_plan(input, mask, output);
   if (plan.kept.size == 0) return;
   check_output<typename Op::Result>(function, exec, out);
+  const bool may_alias = plan.reduced.size > 0 && sizeof(*view.data()) == sizeof(*out.data());
+  check_no_overlap(function, may_alias ? view.data() : nullptr, input, out.data(), output,
+                   sizeof(*out.data()));
   if constexpr (runs_on_host<Exec>) {
     reduce_axes_on_host<Op>(function, exec, {view.data()}, plan, out.data());
   } else {

@@ -7,6 +7,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/instance.hpp>
 #include <stiva/detail/reduce/mailbox.hpp>
 #include <stiva/detail/reduce/plan.hpp>
 #include <stiva/detail/settings.hpp>
@@ -63,13 +64,32 @@ STIVA_API GridShape grid_for(const Machine& machine, std::int64_t items);
 template <class Exec>
 using TeamMember = typename Kokkos::TeamPolicy<Exec>::member_type;
 
-/// Runs `kernel(team)`; each team has `scratch_bytes` for team_array.
-template <class Exec, class Kernel>
+/// False if this thread has lately asked about this stream.
+STIVA_API bool is_new_stream(std::uint64_t id);
+
+template <class Exec>
+struct EmptyKernel {
+  KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& /*team*/) const {}
+};
+
+/// Until an instance has some level-1 scratch, Kokkos allocates 0 bytes of it at every launch of teams.
+template <class Exec>
+void prepare_for_teams(const Exec& exec) {
+  if (!is_new_stream(StreamOf<Exec>(exec).id()) || is_capturing(exec)) return;
+  Kokkos::TeamPolicy<Exec> policy(exec, 1, 1);
+  policy.set_scratch_size(1, Kokkos::PerTeam(1));
+  Kokkos::parallel_for("stiva::prepare_for_teams", policy, EmptyKernel<Exec>{});
+}
+
+/// Runs `kernel(team)`; each team has `scratch_bytes` for team_array. Naming how many teams must be resident
+/// together tells the compiler how many registers it may spend.
+template <unsigned ResidentTeams = 0, class Exec, class Kernel>
 void launch_teams(const std::string& label, const Exec& exec, int teams, int team_size,
                   std::size_t scratch_bytes, const Kernel& kernel) {
   // Without the hint, Kokkos may pass a kernel of 512 bytes through constant memory, which waits.
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<device_team_size>,
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<device_team_size, ResidentTeams>,
                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+  if constexpr (!runs_on_host<Exec>) prepare_for_teams(exec);
   Policy policy(exec, teams, team_size);
   policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
   Kokkos::parallel_for(label, policy, kernel);

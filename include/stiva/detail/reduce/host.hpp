@@ -125,7 +125,8 @@ typename Op::Result reduce_on_host(const char* label, const Exec& exec, const So
   State whole = Op::start();
   if (schedule.parts > 1 && !uses_grid<Exec>()) {
     Kokkos::parallel_reduce(label, TaskPolicy<Exec>(exec, 0, schedule.parts), PartReducer<Op>{add_part},
-                            whole);
+                            Kokkos::View<State, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&whole));
+    if (!is_synchronous<Exec>) exec.fence(label);
     return Op::finish(whole);
   }
 

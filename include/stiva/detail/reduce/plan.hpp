@@ -122,8 +122,8 @@ STIVA_API Shape index_shape(const Shape& shape);
 /// Covers elements [begin, end) of the walk with calls of `visit(at, length)`: `length` elements that start
 /// at `at` and lie plan.stride[0] apart.
 template <class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_run(const Plan& plan, std::int64_t begin, std::int64_t end,
-                                              const Visit& visit) {
+[[gnu::always_inline]] inline void for_each_run(const Plan& plan, std::int64_t begin, std::int64_t end,
+                                                const Visit& visit) {
   if (begin >= end) return;
   std::int64_t row = begin;
   std::int64_t rest_of_row = plan.extent[0].length() - plan.extent[0].split(row);

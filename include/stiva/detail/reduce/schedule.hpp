@@ -42,8 +42,7 @@ STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, cons
 
 /// For outputs with few elements each: a thread works on `outputs_a_thread` at once.
 STIVA_API bool has_short_outputs(const AxisPlan& plan);
-STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread,
-                              std::size_t element_bytes);
+STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread);
 
 // --- CPUs
 

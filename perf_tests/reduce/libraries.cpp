@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "libraries.hpp"
+
+#if defined(KOKKOS_ENABLE_CUDA)
+#include <memory>
+#include <stdexcept>
+
+#include <cublas_v2.h>
+#include <cub/device/device_reduce.cuh>
+
+namespace stiva::perf {
+namespace {
+
+void check(bool succeeded) {
+  if (!succeeded) throw std::runtime_error("a call to CUB or cuBLAS failed");
+}
+
+std::shared_ptr<cublasContext> open_cublas() {
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS);
+  check(cublasSetStream(handle, Kokkos::Cuda().cuda_stream()) == CUBLAS_STATUS_SUCCESS);
+  return {handle, cublasDestroy};
+}
+
+}  // namespace
+
+/// At its best: its storage is made once, and it writes straight to pinned memory.
+template <class T>
+std::function<T()> cub_sum(const Kokkos::View<const T*>& x) {
+  const cudaStream_t stream = Kokkos::Cuda().cuda_stream();
+  const Kokkos::View<T, Kokkos::SharedHostPinnedSpace> result("result");
+  const auto count = static_cast<int>(x.size());
+  std::size_t bytes = 0;
+  check(cub::DeviceReduce::Sum(nullptr, bytes, x.data(), result.data(), count, stream) == cudaSuccess);
+  const Kokkos::View<char*> storage("storage", bytes);
+  return [=]() mutable {
+    check(cub::DeviceReduce::Sum(storage.data(), bytes, x.data(), result.data(), count, stream) ==
+          cudaSuccess);
+    check(cudaStreamSynchronize(stream) == cudaSuccess);
+    return result();
+  };
+}
+template std::function<float()> cub_sum(const Kokkos::View<const float*>&);
+template std::function<double()> cub_sum(const Kokkos::View<const double*>&);
+
+std::function<double()> cublas_dot(const Vector& x, const Vector& y) {
+  return [=, handle = open_cublas()] {
+    double dot = 0;
+    check(cublasDdot(handle.get(), static_cast<int>(x.size()), x.data(), 1, y.data(), 1, &dot) ==
+          CUBLAS_STATUS_SUCCESS);
+    return dot;
+  };
+}
+
+std::function<double()> cublas_norm2(const Vector& x) {
+  return [=, handle = open_cublas()] {
+    double norm = 0;
+    check(cublasDnrm2(handle.get(), static_cast<int>(x.size()), x.data(), 1, &norm) == CUBLAS_STATUS_SUCCESS);
+    return norm;
+  };
+}
+
+}  // namespace stiva::perf
+
+#elif defined(STIVA_PERF_HAS_KOKKOS_KERNELS)
+#include <KokkosBlas1_dot.hpp>
+#include <KokkosBlas1_nrm1.hpp>
+#include <KokkosBlas1_nrm2.hpp>
+#include <KokkosBlas1_nrminf.hpp>
+
+namespace stiva::perf {
+
+std::function<double()> kernels_dot(const Vector& x, const Vector& y) {
+  return [=] { return KokkosBlas::dot(x, y); };
+}
+std::function<double()> kernels_norm1(const Vector& x) {
+  return [=] { return KokkosBlas::nrm1(x); };
+}
+std::function<double()> kernels_norm2(const Vector& x) {
+  return [=] { return KokkosBlas::nrm2(x); };
+}
+std::function<double()> kernels_norm_inf(const Vector& x) {
+  return [=] { return KokkosBlas::nrminf(x); };
+}
+
+}  // namespace stiva::perf
+#endif

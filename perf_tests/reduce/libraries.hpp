@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+
+#include <Kokkos_Core.hpp>
+
+// Other libraries' reductions on the default instance. Each function sets one up; a call of what it returns
+// delivers the value to the host.
+namespace stiva::perf {
+
+using Vector = Kokkos::View<const double*>;
+
+#if defined(KOKKOS_ENABLE_CUDA)
+template <class T>
+std::function<T()> cub_sum(const Kokkos::View<const T*>& x);
+std::function<double()> cublas_dot(const Vector& x, const Vector& y);
+std::function<double()> cublas_norm2(const Vector& x);
+#elif defined(STIVA_PERF_HAS_KOKKOS_KERNELS)
+std::function<double()> kernels_dot(const Vector& x, const Vector& y);
+std::function<double()> kernels_norm1(const Vector& x);
+std::function<double()> kernels_norm2(const Vector& x);
+std::function<double()> kernels_norm_inf(const Vector& x);
+#endif
+
+}  // namespace stiva::perf

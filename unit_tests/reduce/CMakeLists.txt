@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: Apache-2.0
+stiva_add_test(reduce drop_in.cpp named.cpp property.cpp)
+# One unity file instantiates each kernel once.
+set_target_properties(test_reduce PROPERTIES UNITY_BUILD ON)
+target_compile_options(test_reduce PRIVATE $<$<CONFIG:Release>:-O1>)
+
+foreach(strategy kokkos grid)
+  stiva_add_test_run(reduce_${strategy} COMMAND test_reduce ENVIRONMENT STIVA_REDUCE=${strategy})
+endforeach()
