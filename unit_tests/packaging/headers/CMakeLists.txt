@@ -15,6 +15,7 @@ foreach(header IN LISTS headers)
   cmake_path(GET header STEM name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "#include <stiva/${name}.hpp>\n")
   add_library(${name} OBJECT ${name}.cpp)
-  target_compile_options(${name} PRIVATE -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror)
+  target_compile_options(${name} PRIVATE -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-unused-command-line-argument>)
   target_link_libraries(${name} PRIVATE Stiva::stiva $<TARGET_NAME_IF_EXISTS:Stiva::${name}>)
 endforeach()
