@@ -24,6 +24,7 @@ if(Stiva_KokkosKernels_FOUND)
 endif()
 if(Stiva_Profiler_FOUND)
   add_test(NAME record COMMAND Stiva::command run -o profile.json -- $<TARGET_FILE:consumer>)
-  add_test(NAME report COMMAND Stiva::command report profile.json)
+  # MPI may give even a lone process a rank, which then is in the file's name.
+  add_test(NAME report COMMAND sh -c [["$0" report profile*.json]] $<TARGET_FILE:Stiva::command>)
   set_tests_properties(report PROPERTIES DEPENDS record PASS_REGULAR_EXPRESSION "consumer's ones")
 endif()
