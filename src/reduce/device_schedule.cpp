@@ -136,20 +136,24 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& s
 bool has_short_outputs(const AxisPlan& plan) { return plan.reduced.size < 256; }
 
 GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread) {
+  // These teams are short-lived, and a small one spends less of its life at the barrier.
+  const int team_size = std::min(machine.team_size, 128);
   const auto length = static_cast<int>(std::max<std::int64_t>(plan.reduced.size, 1));
   GridShape grid{.outputs = plan.kept.size, .lanes_are_adjacent = reads_along(plan)};
   const auto tiles_with = [&](int lanes) {
-    return divide_up(grid.outputs, machine.team_size / lanes * outputs_a_thread);
+    return divide_up(grid.outputs, team_size / lanes * outputs_a_thread);
   };
   if (grid.lanes_are_adjacent) {
-    // A lane loads up to four elements of an output at once.
+    // One lane loads a very short output whole. Otherwise more lanes with two elements each touch fewer
+    // lines.
     grid.lanes =
-        static_cast<int>(divide_up(length, 4 * divide_up(length, 4 * std::min(machine.team_size, 16))));
+        length <= 4 ? 1
+                    : static_cast<int>(divide_up(length, 2 * divide_up(length, 2 * std::min(team_size, 16))));
   } else {
-    const int max_lanes = std::min({machine.team_size, length / 4, 8});
+    const int max_lanes = std::min({team_size, length / 4, 8});
     while (2 * grid.lanes <= max_lanes && tiles_with(grid.lanes) < one_wave(machine)) grid.lanes *= 2;
   }
-  grid.columns = machine.team_size / grid.lanes;
+  grid.columns = team_size / grid.lanes;
   grid.team_size = grid.columns * grid.lanes;
   grid.tiles = static_cast<int>(tiles_with(grid.lanes));
   return grid;

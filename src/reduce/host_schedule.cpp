@@ -68,6 +68,10 @@ HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes) {
   } else if (is_across && has_wide_rows && plan.kept.stride[0].x == 1) {
     schedule.method = Method::Columns;
     min_tile_length = 2048;
+  } else if (is_across && !has_wide_rows && plan.kept.rank == 1 && plan.kept.stride[0].x == 1 &&
+             plan.reduced.rank == 1 && plan.reduced.stride[0].x == outputs) {
+    schedule.method = Method::Packed;
+    min_tile_length = outputs;
   } else {
     schedule.walk = walk_with_long_runs(plan.reduced);
     const bool shares_lines = is_across || schedule.walk.width > 1;

@@ -90,6 +90,16 @@ TYPED_TEST(Named, EmptyInputGivesTheIdentity) {
   EXPECT_THAT(values_of(out), testing::Each(0));
 }
 
+TYPED_TEST(Named, SumsTheComponentsOfManyVectors) {
+  std::vector<double> values(3 * 100'003);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(1 + i % 3);
+  const auto storage = view_of<TypeParam>(values);
+  const Kokkos::View<double* [3], Kokkos::LayoutRight, TypeParam> vectors(storage.data(), 100'003);
+  const Kokkos::View<double[3], TypeParam> totals("totals");
+  sum(TypeParam(), vectors, axes<0>, totals);
+  EXPECT_THAT(values_of(totals), testing::ElementsAre(100'003, 200'006, 300'009));
+}
+
 TYPED_TEST(Named, RankZeroAndRankEight) {
   const TypeParam exec;
   const auto x = repeated<TypeParam>(6561, 2);

@@ -73,6 +73,8 @@ struct AxisTask {
         for (; row + 4 <= rows; row += 4) add_rows<4>(states, x + row * pitch, pitch, width);
         for (; row < rows; ++row) add_rows<1>(states, x + row * pitch, pitch, width);
       });
+    } else if (schedule.method == Method::Packed) {
+      add_packed_rows(states, source.x + begin * width, (end - begin) * width, width);
     } else {
       for (std::int64_t from = begin; from < end; from += schedule.step) {
         for (std::int64_t i = 0; i < width; ++i) {
@@ -87,6 +89,16 @@ struct AxisTask {
       const std::int64_t next = kept.stride[0].y;
       for (std::int64_t i = 0; i < width; ++i) out[at.y + i * next] = output_of(states[i]);
     }
+  }
+
+  static void add_packed_rows(State* states, const typename Op::Element* x, std::int64_t count,
+                              std::int64_t width) {
+    const std::int64_t wide = 8 * width;
+    std::fill(states + width, states + wide, Op::start());
+    std::int64_t done = 0;
+    for (; done + 4 * wide <= count; done += 4 * wide) add_rows<4>(states, x + done, wide, wide);
+    for (; done < count; done += wide) add_rows<1>(states, x + done, wide, std::min(wide, count - done));
+    for (std::int64_t i = width; i < wide; ++i) Op::join(states[i % width], states[i]);
   }
 
   template <int Rows>

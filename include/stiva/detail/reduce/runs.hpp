@@ -79,11 +79,12 @@ struct Lanes {
   F& fold;
   typename F::Monoid::Value values[N];
 
-  KOKKOS_FORCEINLINE_FUNCTION explicit Lanes(F& whole) : fold(whole) {
-    STIVA_DETAIL_LANE_LOOP
-    for (int lane = 0; lane < N; ++lane) values[lane] = F::Monoid::identity();
-  }
+  KOKKOS_FORCEINLINE_FUNCTION explicit Lanes(F& whole) : fold(whole) {}
 
+  template <class X, class Y>
+  KOKKOS_FORCEINLINE_FUNCTION void start(int lane, const X& x, const Y& y) {
+    values[lane] = fold.term(x, y);
+  }
   template <class X, class Y>
   KOKKOS_FORCEINLINE_FUNCTION void add(int lane, const X& x, const Y& y) {
     values[lane] = F::Monoid::combine(values[lane], fold.term(x, y));
@@ -134,7 +135,9 @@ struct MemoryRun {
   template <int N, class... L>
   KOKKOS_FORCEINLINE_FUNCTION void fold_in_lanes(L&&... lanes) const {
     if (count < N) return;
-    for (std::int64_t i = 0; i + N <= count; i += N) {
+    STIVA_DETAIL_LANE_LOOP
+    for (int lane = 0; lane < N; ++lane) (lanes.start(lane, x(lane), y(lane)), ...);
+    for (std::int64_t i = N; i + N <= count; i += N) {
       STIVA_DETAIL_LANE_LOOP
       for (int lane = 0; lane < N; ++lane) (lanes.add(lane, x(i + lane), y(i + lane)), ...);
     }

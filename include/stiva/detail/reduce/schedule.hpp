@@ -61,6 +61,7 @@ struct HostSchedule {
     Direct,   ///< each output is one short run
     Runs,     ///< each output in turn, or several in step if they share cache lines
     Columns,  ///< adjacent outputs are the lanes of a vector
+    Packed,   ///< a few outputs fill the memory between them, so several rows make one row of columns
   };
   HostWalk walk;
   Method method = Method::Runs;
