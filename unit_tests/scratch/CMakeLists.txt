@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 stiva_add_test(scratch test_buffer.cpp test_lock.cpp test_streams.cpp test_views.cpp)
 
+# One of its tests takes all of a device's memory.
+set_tests_properties(scratch PROPERTIES RUN_SERIAL ON)
+
 # A correct program gives the same results with the checks on and with every allocator. The tests that count
 # allocations and waits, or need a stream to stay held, describe the default.
 set(results_only --gtest_filter=-*Warm*:*Held*:*Million*:*RunsOut*)
