@@ -14,4 +14,4 @@ endif()
 # Never built: scripts/compile_time.py takes their commands from compile_commands.json.
 add_library(stiva_compile_time OBJECT EXCLUDE_FROM_ALL compile_time/plain.cpp compile_time/with_stiva.cpp)
 target_link_libraries(stiva_compile_time PRIVATE Stiva::stiva)
-set_target_properties(stiva_compile_time PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+set_target_properties(stiva_compile_time PROPERTIES EXPORT_COMPILE_COMMANDS ON UNITY_BUILD OFF)
