@@ -111,7 +111,7 @@ void add_named_reductions() {
 template <class Stiva, class SetUp>
 void add_against_library(const std::string& name, const std::string& library, Stiva stiva, SetUp set_up) {
   for (const int log2 : {16, log2_large - 1}) {
-    add_benchmark(name + "/" + power_name(log2) + "/vs_" + library, [=](benchmark::State& state) {
+    add_benchmark((name + "/" + power_name(log2) + "/vs_").append(library), [=](benchmark::State& state) {
       const Exec exec;
       const std::int64_t count = std::int64_t{1} << log2;
       const Vector both = signs<double>(2 * count);

@@ -126,6 +126,17 @@ int count_teams() {
   return teams;
 }
 
+/// Kokkos 4 passes over this join, and Kokkos 5 does not.
+struct JoinsByValue : AddOne<DefaultExec> {
+  KOKKOS_FUNCTION void join(double& total, double other) const { total += other; }
+};
+
+using detail::reduction::has_fast_path;
+static_assert(has_fast_path<Kokkos::RangePolicy<>, AddOne<DefaultExec>, double>());
+static_assert(has_fast_path<Kokkos::RangePolicy<>, WithMembers, Kokkos::Max<double>>());
+static_assert(has_fast_path<Kokkos::MDRangePolicy<Kokkos::Rank<2>, Tagged::Highest>, Tagged, int>());
+static_assert(!has_fast_path<Kokkos::RangePolicy<>, JoinsByValue, double>());
+
 STIVA_BACKEND_SUITE(DropIn);
 
 TYPED_TEST(DropIn, TakesCountsAndRangesWithOrWithoutALabel) {
@@ -175,6 +186,9 @@ TYPED_TEST(DropIn, UsesTheMembersOfTheTag) {
       Kokkos::MDRangePolicy<TypeParam, Kokkos::Rank<2>, Tagged::Highest>({1, 2}, {300, 300}), Tagged(),
       result);
   EXPECT_EQ(result, -30);
+  stiva::parallel_reduce(Kokkos::MDRangePolicy<TypeParam, Kokkos::Rank<2>, Tagged::Highest>({1, 2}, {1, 3}),
+                         Tagged(), result);
+  EXPECT_EQ(result, -10'000'000);
   stiva::parallel_reduce(Kokkos::MDRangePolicy<TypeParam, Kokkos::Rank<2>, Tagged::Plain>({0, 0}, {300, 300}),
                          Tagged(), result);
   EXPECT_EQ(result, 90'000);

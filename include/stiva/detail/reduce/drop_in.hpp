@@ -136,8 +136,8 @@ template <class Exec, class Box, class Rules, class Addresses>
 void reduce_box_on_host(const std::string& label, const Exec& exec, const Box& box, Rules&& rules,
                         const Addresses& addresses) {
   using Value = typename Rules::Value;
-  const ShareOfBox<Box, Rules> shares{box, divide_up(box.size(), exec.concurrency()),
-                                      std::forward<Rules>(rules)};
+  const ShareOfBox<Box, Rules> shares{
+      box, std::max<std::int64_t>(divide_up(box.size(), exec.concurrency()), 1), std::forward<Rules>(rules)};
   Value value = start_value(shares.rules);
   const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>> policy(
       exec, 0, divide_up(box.size(), shares.share_length), Kokkos::ChunkSize(1));
@@ -157,25 +157,27 @@ constexpr bool agree_on_value_type() {
 }
 
 template <class Policy, class Functor, class... Results>
+concept ScalarsOverABox = sizeof...(Results) > 0 && requires(const Policy& policy) { box_of(policy); } &&
+                          (Target<Results>::is_scalar && ...) && agree_on_value_type<Functor, Results...>();
+
+template <class Policy, class Functor, class... Results>
 constexpr bool has_fast_path() {
-  if constexpr (sizeof...(Results) == 0 || !requires(const Policy& policy) { box_of(policy); }) {
-    return false;
-  } else if constexpr (!(Target<Results>::is_scalar && ...) || !agree_on_value_type<Functor, Results...>()) {
+  if constexpr (!ScalarsOverABox<Policy, Functor, Results...>) {
     return false;
   } else {
     using Exec = typename Policy::execution_space;
     using Chosen = Rules<typename Policy::work_tag, Functor, Results...>;
     using Value = typename Chosen::Value;
-    constexpr bool is_plain_value = std::is_default_constructible_v<Value> &&
-                                    std::is_copy_assignable_v<Value> &&
-                                    std::is_trivially_destructible_v<Value>;
+    constexpr bool is_plain = Chosen::is_clear && std::is_default_constructible_v<Value> &&
+                              std::is_copy_assignable_v<Value> && std::is_trivially_destructible_v<Value>;
     if constexpr (runs_on_host<Exec>) {
-      return is_plain_value && is_synchronous<Exec> && Addresses<Exec, Results...>::reaches_all &&
+      return is_plain && is_synchronous<Exec> && Addresses<Exec, Results...>::reaches_all &&
              std::is_same_v<typename Policy::schedule_type::type, Kokkos::Static> &&
-             (has_lanes<Chosen> || decltype(box_of(std::declval<Policy>()))::rank > 1);
+             (has_lanes<Chosen> || Chosen::has_tagged_init ||
+              decltype(box_of(std::declval<Policy>()))::rank > 1);
     } else {
       // A team holds a value for each thread in its scratch memory, and kernel arguments end at 4 KiB.
-      return is_plain_value && sizeof(Value) <= 64 && alignof(Value) <= 64 && sizeof(Chosen) <= 3072 &&
+      return is_plain && sizeof(Value) <= 64 && alignof(Value) <= 64 && sizeof(Chosen) <= 3072 &&
              std::is_same_v<typename Policy::launch_bounds, Kokkos::LaunchBounds<>>;
     }
   }
@@ -190,7 +192,8 @@ bool try_fast_path(const std::string& label, const Policy& policy, const Functor
   using Where = Addresses<Exec, std::remove_const_t<Results>...>;
   // On a GPU, Kokkos gives a wrong result for a value of several bytes that is not a whole number of words.
   constexpr std::size_t bytes = sizeof(typename Chosen::Value);
-  constexpr bool is_beyond_kokkos = !runs_on_host<Exec> && bytes > 2 && bytes % 4 != 0;
+  constexpr bool is_beyond_kokkos =
+      (!runs_on_host<Exec> && bytes > 2 && bytes % 4 != 0) || Chosen::has_tagged_init;
   if (!is_beyond_kokkos && !uses_grid<Exec>()) return false;
   const Exec& exec = policy.space();
   const auto box = box_of(policy);
@@ -201,7 +204,8 @@ bool try_fast_path(const std::string& label, const Policy& policy, const Functor
   if constexpr (runs_on_host<Exec>) {
     // Below this, one more copy of the functor costs more than the lanes save.
     constexpr std::int64_t min_share = 256;
-    if (box.size() < min_share * exec.concurrency() || has_own_tiles(policy)) return false;
+    if (!is_beyond_kokkos && (box.size() < min_share * exec.concurrency() || has_own_tiles(policy)))
+      return false;
     reduce_box_on_host(name, exec, box, Chosen(functor, results...), addresses());
   } else {
     // Kokkos waits for combined results wherever they go.

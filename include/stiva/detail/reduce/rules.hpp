@@ -10,7 +10,7 @@
 
 namespace stiva::detail::reduction {
 
-/// Kokkos takes a member only if it has exactly these parameters, and passes over any other in silence.
+/// Kokkos 4 takes a member only if it has exactly these parameters, and passes over any other in silence.
 template <class Owner, class Tag, class... Parameters>
 struct Signature {
   static void matches(void (Owner::*)(Tag, Parameters...) const);
@@ -30,6 +30,19 @@ template <class Owner, class Tag, class V>
 concept HasJoin = requires { Signature<Owner, Tag, V&, const V&>::matches(&Owner::join); };
 template <class Owner, class Tag, class V>
 concept HasFinal = requires { Signature<Owner, Tag, V&>::matches(&Owner::final); };
+
+/// Kokkos 5 takes any member that it can call. `Tags` is the tag, or nothing.
+template <class Owner, class Tag, class V, class... Tags>
+inline constexpr bool versions_agree = HasInit<Owner, Tag, V> == requires(const Owner& owner, V& value) {
+  owner.init(Tags()..., value);
+} && HasJoin<Owner, Tag, V> == requires(const Owner& owner, V& value, const V& other) {
+  owner.join(Tags()..., value, other);
+} && HasFinal<Owner, Tag, V> == requires(const Owner& owner, V& value) { owner.final(Tags()..., value); };
+
+template <class Owner, class Tag, class V>
+inline constexpr bool has_clear_members = versions_agree<Owner, Tag, V, Tag>;
+template <class Owner, class V>
+inline constexpr bool has_clear_members<Owner, void, V> = versions_agree<Owner, void, V>;
 
 /// The members of a functor or a reducer, or Kokkos' defaults for those that it lacks.
 template <class Owner, class Tag, class V>
@@ -131,6 +144,9 @@ struct Rules<Tag, Functor, R> {
   using Own = Members<Functor, Tag, Value>;
   /// Whether the order of the indices is known not to matter, rounding aside.
   static constexpr bool commutes = !HasJoin<Functor, Tag, Value> && !HasInit<Functor, Tag, Value>;
+  static constexpr bool is_clear = has_clear_members<Functor, Tag, Value>;
+  /// Kokkos 5.2 passes over it, and starts from Value().
+  static constexpr bool has_tagged_init = !std::is_void_v<Tag> && HasInit<Functor, Tag, Value>;
 
   Functor functor;
 
@@ -154,6 +170,8 @@ struct Rules<Tag, Functor, R> {
   using Value = ValueOf<R>;
   using Own = Members<R, void, Value>;
   static constexpr bool commutes = is_plain_reducer<R>;
+  static constexpr bool is_clear = has_clear_members<R, void, Value>;
+  static constexpr bool has_tagged_init = false;
 
   Functor functor;
   R reducer;
@@ -213,6 +231,8 @@ template <int... I, class Tag, class Functor, class... Results>
 struct CombinedRules<std::integer_sequence<int, I...>, Tag, Functor, Results...> {
   using Value = Slots<ValueOf<Results>...>;
   static constexpr bool commutes = false;
+  static constexpr bool is_clear = true;
+  static constexpr bool has_tagged_init = false;
 
   Functor functor;
   Slots<ReducerFor<Results>...> reducers;
