@@ -128,7 +128,7 @@ int count_teams() {
 
 /// Kokkos 4 passes over this join, and Kokkos 5 does not.
 struct JoinsByValue : AddOne<DefaultExec> {
-  KOKKOS_FUNCTION void join(double& total, double other) const { total += other; }
+  [[maybe_unused]] KOKKOS_FUNCTION void join(double& total, double other) const { total += other; }
 };
 
 using detail::reduction::has_fast_path;
