@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "copy/job.hpp"
 
@@ -10,19 +9,11 @@ namespace {
 
 constexpr std::int64_t task_bytes = std::int64_t{64} << 10;
 
-/// As for_each_run, which is device code too, and so may not call the host's lambdas under nvcc.
-template <class Visit>
-void for_each_stretch(const Plan& plan, std::int64_t begin, std::int64_t end, const Visit& visit) {
-  const std::int64_t row = plan.extent[0].length();
-  for (std::int64_t next = (begin / row + 1) * row; begin < end; begin = std::exchange(next, next + row))
-    visit(plan.locate(begin), std::min(next, end) - begin);
-}
-
 /// Visits words [begin, end) of a plan with calls of `visit(at)`.
 template <class Visit>
 void for_each_word(const Plan& plan, std::int64_t begin, std::int64_t end, const Visit& visit) {
   const Offsets step = plan.stride[0];
-  for_each_stretch(plan, begin, end, [&](Offsets at, std::int64_t length) {
+  for_each_run(plan, begin, end, [&](Offsets at, std::int64_t length) {
     for (std::int64_t i = 0; i < length; ++i) visit(at.plus(i, step));
   });
 }
@@ -34,7 +25,7 @@ void copy_words(const Job& job, std::int64_t task) {
   const std::int64_t begin = task * (task_bytes / Size);
   const std::int64_t end = std::min(begin + task_bytes / Size, job.words.size);
   if (job.words.stride[0].x == 1 && job.words.stride[0].y == 1) {
-    for_each_stretch(job.words, begin, end, [=](Offsets at, std::int64_t length) {
+    for_each_run(job.words, begin, end, [=](Offsets at, std::int64_t length) {
       std::memcpy(to + at.x * Size, from + at.y * Size, length * Size);
     });
   } else {

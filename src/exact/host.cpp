@@ -16,17 +16,6 @@ namespace {
 /// Less than this is added sooner than another thread wakes.
 constexpr std::int64_t smallest_share = 8192;
 
-/// for_each_run is compiled for devices too, so it cannot take a host lambda.
-template <Real T>
-struct AddRun {
-  HostAdder<T>& adder;
-  Offsets step;
-
-  KOKKOS_FUNCTION void operator()([[maybe_unused]] Offsets at, [[maybe_unused]] std::int64_t length) const {
-    KOKKOS_IF_ON_HOST((adder.add_run(at, step, length);))
-  }
-};
-
 template <Real T>
 struct AddShares {
   using value_type = Total;
@@ -38,7 +27,7 @@ struct AddShares {
     const Plan& plan = operands->plan;
     HostAdder<T> adder(total, best_lanes(), operands->x, operands->y);
     for_each_run(plan, share * share_size, std::min(plan.size, (share + 1) * share_size),
-                 AddRun<T>{adder, plan.stride[0]});
+                 [&](Offsets at, std::int64_t length) { adder.add_run(at, plan.stride[0], length); });
     adder.flush();
   }
 

@@ -10,23 +10,10 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/pool/borrower.hpp>
+#include <stiva/detail/value_types.hpp>
 
 // From a View type and its constructor's arguments to the memory that it needs.
 namespace stiva::detail {
-
-template <class T>
-inline constexpr bool is_kokkos_complex = false;
-template <class T>
-inline constexpr bool is_kokkos_complex<Kokkos::complex<T>> = true;
-
-template <class T>
-inline constexpr bool holds_floating_point =
-    std::is_floating_point_v<T> || is_kokkos_complex<T> || std::is_same_v<T, Kokkos::Experimental::half_t> ||
-    std::is_same_v<T, Kokkos::Experimental::bhalf_t>;
-
-/// The pool runs no constructors or destructors.
-template <class T>
-concept Poolable = std::is_trivially_copyable_v<T> || holds_floating_point<T>;
 
 template <class T>
 concept ExtentArgument = std::is_convertible_v<T, std::size_t> && !std::is_floating_point_v<T>;

@@ -7,14 +7,11 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/value_types.hpp>
+
 // The types that reductions compute in, and the monoids that they compute with.
 
 namespace stiva::detail::reduction {
-
-template <class T>
-inline constexpr bool is_complex = false;
-template <class T>
-inline constexpr bool is_complex<Kokkos::complex<T>> = true;
 
 template <class T>
 inline constexpr bool is_half =

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <type_traits>
+
+#include <Kokkos_Core.hpp>
+
+namespace stiva::detail {
+
+template <class T>
+inline constexpr bool is_complex = false;
+template <class T>
+inline constexpr bool is_complex<Kokkos::complex<T>> = true;
+
+template <class T>
+inline constexpr bool holds_floating_point =
+    std::is_floating_point_v<T> || is_complex<T> || std::is_same_v<T, Kokkos::Experimental::half_t> ||
+    std::is_same_v<T, Kokkos::Experimental::bhalf_t>;
+
+/// The pool runs no constructors or destructors.
+template <class T>
+concept Poolable = std::is_trivially_copyable_v<T> || holds_floating_point<T>;
+
+}  // namespace stiva::detail
