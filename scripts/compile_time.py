@@ -42,7 +42,10 @@ def main() -> int:
     except (OSError, ValueError, KeyError) as error:
         parser.error(f"configure {arguments.build} with -DSTIVA_ENABLE_BENCHMARKS=ON first ({error})")
 
-    rounds = [[time_compilation(entry) for entry in files] for _ in range(arguments.rounds)]
+    try:
+        rounds = [[time_compilation(entry) for entry in files] for _ in range(arguments.rounds)]
+    except subprocess.CalledProcessError:
+        parser.error("the compiler failed; for CUDA, configure with Kokkos' nvcc_wrapper as the compiler")
     stiva, plain = (min(times) for times in zip(*rounds, strict=True))
     target = f"<= {TARGET:g}" + ("" if stiva <= TARGET * plain else " **missed**")
     print("| Benchmark | Stiva | Baseline | Ratio | Target |\n|---|--:|--:|--:|---|")

@@ -189,6 +189,21 @@ TYPED_TEST(Named, BitsDependOnNeitherTheRunNorTheAddress) {
   }
 }
 
+TYPED_TEST(Named, AReturnedValueHasTheBitsOfOneInAView) {
+  const TypeParam exec;
+  std::mt19937 random(2);
+  const Kokkos::View<double, TypeParam> result("result");
+  // A device's host joins the teams for the middle sizes.
+  for (const std::size_t count : {5000, 11'000, 20'011, 70'001, 120'000, 140'000}) {
+    std::vector<double> values(count);
+    for (double& value : values) value = std::normal_distribution<>()(random);
+    const auto x = view_of<TypeParam>(values);
+    sum(exec, x, result);
+    EXPECT_EQ(sum(exec, x), value_of(result)) << count;
+    EXPECT_EQ(min(exec, x), *std::min_element(values.begin(), values.end())) << count;
+  }
+}
+
 TYPED_TEST(Named, EightHostThreadsOnOneInstanceAndOnEight) {
   const std::vector<TypeParam> shared(8);
   auto apart = shared;

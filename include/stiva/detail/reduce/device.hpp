@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <Kokkos_Core.hpp>
 
@@ -90,9 +91,15 @@ template <class Op, class Converter>
 struct WholeView : Op {
   using State = typename Op::State;
   static constexpr bool has_one_output = true;
+  static constexpr bool joins_on_host = std::is_arithmetic_v<State>;
+  static constexpr bool has_side_effects = false;
 
   Destination<Converter> destination;
   Reader<Op> reader;
+
+  GridShape grid(const Machine& machine) const {
+    return grid_for(machine, reader.sweep.items.size + reader.sweep.rest.size);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t /*output*/, int first, int step) const {
     return reader.read(0, first, step);
@@ -228,19 +235,40 @@ struct ShareReducer {
   }
 };
 
-template <class Op, class Exec, class Converter>
-void reduce_on_device(const char* label, const Exec& exec, const Machine& machine, Workspace<Exec>& workspace,
-                      const Source<Op>& source, const Plan& plan, const Destination<Converter>& destination) {
-  using Work = WholeView<Op, Converter>;
-  const Work work{{}, destination, {source, plan}};
-  const Sweep& sweep = work.reader.sweep;
-  const GridShape grid = grid_for(machine, sweep.items.size + sweep.rest.size);
+template <class Exec, class Work>
+void run_whole_view(const char* label, const Exec& exec, Workspace<Exec>& workspace, const GridShape& grid,
+                    const Work& work) {
   if (uses_grid<Exec>()) return run_grid(label, exec, workspace, grid, work);
 
   using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>,
                                      Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   const int shares = grid.parts * grid.lanes;
   Kokkos::parallel_reduce(label, Policy(exec, 0, shares), ShareReducer<Work>{shares, work});
+}
+
+template <class Op, class Exec, class Converter>
+void reduce_on_device(const char* label, const Exec& exec, const Source<Op>& source, const Plan& plan,
+                      const Destination<Converter>& destination) {
+  Workspace<Exec> workspace(exec);
+  const WholeView<Op, Converter> work{{}, destination, {source, plan}};
+  run_whole_view(label, exec, workspace, work.grid(machine_of(exec)), work);
+}
+
+template <class Op, class Exec>
+typename Op::Result reduce_on_device(const char* label, const Exec& exec, const Source<Op>& source,
+                                     const Plan& plan) {
+  using Result = typename Op::Result;
+  using Work = WholeView<Op, Convert<Result>>;
+  Workspace<Exec> workspace(exec);
+  Work work{{}, {}, {source, plan}};
+  const GridShape grid = work.grid(machine_of(exec));
+  if constexpr (JoinsOnHost<Work>) {
+    if (uses_grid<Exec>() && suits_the_host<Exec>(grid))
+      return Op::finish(run_grid_to_host(label, label, exec, workspace, grid, work));
+  }
+  work.destination.mailbox = Mailbox<Result>(workspace);
+  run_whole_view(label, exec, workspace, grid, work);
+  return work.destination.mailbox.wait(exec, label);
 }
 
 template <class Op, class Exec, class Out>

@@ -30,6 +30,9 @@ template <class Box, class Rules, class Addresses>
 struct FunctorWork {
   using State = typename Rules::Value;
   static constexpr bool has_one_output = true;
+  static constexpr bool joins_on_host =
+      Rules::commutes && !Rules::has_final && std::is_arithmetic_v<State> && !Addresses::reaches_all;
+  static constexpr bool has_side_effects = true;
 
   Box box;
   BoxSchedule schedule;
@@ -73,10 +76,17 @@ void reduce_box_on_device(const std::string& label, const Exec& exec, const Mach
   using Value = typename Rules::Value;
   Workspace<Exec> workspace(exec);
   const BoxSchedule schedule = box_schedule(machine, box.plane_size(), box.planes());
-  const Mailbox<Value> mailbox = waits ? Mailbox<Value>(workspace) : Mailbox<Value>();
-  run_grid(label, exec, workspace, schedule.grid,
-           FunctorWork<Box, Rules, Addresses>{box, schedule, addresses, mailbox, std::forward<Rules>(rules)});
-  if (waits) addresses.template store<false>(mailbox.wait(exec, "stiva::parallel_reduce"));
+  using Work = FunctorWork<Box, Rules, Addresses>;
+  Work work{box, schedule, addresses, {}, std::forward<Rules>(rules)};
+  const char* const wait_label = "stiva::parallel_reduce";
+  if constexpr (JoinsOnHost<Work>) {
+    if (waits && suits_the_host<Exec>(schedule.grid))
+      return addresses.template store<false>(
+          run_grid_to_host(label, wait_label, exec, workspace, schedule.grid, work));
+  }
+  if (waits) work.mailbox = Mailbox<Value>(workspace);
+  run_grid(label, exec, workspace, schedule.grid, work);
+  if (waits) addresses.template store<false>(work.mailbox.wait(exec, wait_label));
 }
 
 /// A CPU adds floating-point numbers one after another unless it is given independent lanes.

@@ -31,11 +31,7 @@ typename Op::Result reduce_to_value(const char* function, const Exec& exec, cons
   if constexpr (runs_on_host<Exec>) {
     return reduce_on_host(function, exec, source, plan);
   } else {
-    using Result = typename Op::Result;
-    Workspace<Exec> workspace(exec);
-    const Destination<Convert<Result>> destination{nullptr, Mailbox<Result>(workspace), {}};
-    reduce_on_device(function, exec, machine_of(exec), workspace, source, plan, destination);
-    return destination.mailbox.wait(exec, function);
+    return reduce_on_device(function, exec, source, plan);
   }
 }
 
@@ -50,9 +46,7 @@ void reduce_to_view(const char* function, const Exec& exec, const Source<Op>& so
   if constexpr (runs_on_host<Exec>) {
     *result.data() = convert(reduce_on_host(function, exec, source, plan));
   } else {
-    Workspace<Exec> workspace(exec);
-    reduce_on_device(function, exec, machine_of(exec), workspace, source, plan,
-                     Destination<Converter>{result.data(), {}, convert});
+    reduce_on_device(function, exec, source, plan, Destination<Converter>{result.data(), {}, convert});
   }
 }
 

@@ -20,6 +20,8 @@
 //   accumulate(output, first, step)     the state of items first, first + step, ... of that output
 //   finish(output, state)               called once for each output
 //
+// Where a few teams make one number for the host, run_grid_to_host is sooner done: the host joins them.
+//
 // A kernel with another way to join can use the pieces: launch_teams, join_lanes and is_last_team.
 
 namespace stiva::detail {
@@ -105,12 +107,14 @@ KOKKOS_FORCEINLINE_FUNCTION T* team_array(const Team& team, int count) {
   return static_cast<T*>(team.team_shmem().get_shmem_aligned(count * sizeof(T), alignof(T)));
 }
 
+inline constexpr int join_radix = 8;
+
 /// Joins the states of `lanes` threads into that of lane 0, in a fixed order. Every thread of the team calls
 /// it. `cell` is this thread's place in a team array, and the next lane's is `pitch` further on.
 template <class Team, class Work, class State>
 KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Team& team, const Work& work, State& state, State* cell,
                                             int pitch, int lane, int lanes) {
-  constexpr int radix = 8;
+  constexpr int radix = join_radix;
   for (int left = lanes; left > 1;) {
     const int next = (left + radix - 1) / radix;
     if (lane >= next && lane < left) *cell = state;
@@ -154,13 +158,18 @@ struct Seat {
   }
 };
 
+/// A Work says so if its join is plain arithmetic, and whether the host may read what else it wrote.
+template <class Work>
+concept JoinsOnHost = Work::joins_on_host;
+
 template <class Exec, class Work>
 struct GridKernel {
   using State = typename Work::State;
 
   GridShape grid;
-  unsigned* counters;  ///< one a tile
-  State* partials;     ///< [part][output]
+  unsigned* counters;      ///< one a tile
+  State* partials;         ///< [part][output]
+  Mailbox<State> to_host;  ///< one a part, instead of the two above
   Work work;
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
@@ -179,6 +188,13 @@ struct GridKernel {
     for (bool is_whole = grid.parts == 1;; is_whole = true) {
       join_lanes(team, work, state, cell, seat.pitch, seat.lane, grid.lanes);
       if (is_whole) break;
+      if constexpr (JoinsOnHost<Work>) {
+        if (to_host) {
+          if (leads && Work::has_side_effects) publish_to_host();
+          if (leads) to_host[part].post(state);
+          return;
+        }
+      }
       if (leads) partials[part * outputs + output] = state;
       if (!is_last_team(team, counters + tile, grid.parts)) return;
       state = has_work ? join_partials(partials + output, outputs, seat.lane) : work.start();
@@ -213,7 +229,40 @@ void run_grid(const std::string& label, const Exec& exec, Workspace<Exec>& works
     partials = static_cast<State*>(workspace.device(grid.parts * grid.outputs * sizeof(State)));
   }
   launch_teams(label, exec, grid.tiles * grid.parts, grid.team_size, team_array_bytes<State>(grid.team_size),
-               GridKernel<Exec, Work>{grid, counters, partials, work});
+               GridKernel<Exec, Work>{grid, counters, partials, {}, work});
+}
+
+/// Beyond this, the teams' writes to the host take longer than a join on the device.
+inline constexpr int most_parts_for_the_host = 64;
+
+template <class Exec>
+bool suits_the_host(const GridShape& grid) {
+  return can_poll<Exec> && grid.parts > 1 && grid.parts <= most_parts_for_the_host;
+}
+
+/// Waits, and returns the state that run_grid would have passed to `finish`, bit for bit.
+template <class Exec, JoinsOnHost Work>
+typename Work::State run_grid_to_host(const std::string& label, const char* wait_label, const Exec& exec,
+                                      Workspace<Exec>& workspace, const GridShape& grid, const Work& work) {
+  using State = typename Work::State;
+  const Mailbox<State> mailboxes(workspace, grid.parts);
+  launch_teams(label, exec, grid.parts, grid.team_size, team_array_bytes<State>(grid.team_size),
+               GridKernel<Exec, Work>{grid, nullptr, nullptr, mailboxes, work});
+  mailboxes.wait_for_row(exec, wait_label, grid.parts);
+
+  State states[most_parts_for_the_host] = {};
+  for (int part = 0; part < grid.parts; ++part) {
+    states[part] = work.start();
+    work.join(states[part], mailboxes[part].read());
+  }
+  // The order of join_lanes.
+  for (int left = grid.lanes; left > 1;) {
+    const int next = (left + join_radix - 1) / join_radix;
+    for (int lane = next; lane < left && lane < grid.parts; ++lane)
+      work.join(states[lane % next], states[lane]);
+    left = next;
+  }
+  return states[0];
 }
 
 }  // namespace stiva::detail

@@ -46,10 +46,18 @@ class Mailbox {
  public:
   Mailbox() = default;
 
+  /// A row of `count` mailboxes, of which this is the first.
   template <class Exec>
-  explicit Mailbox(Workspace<Exec>& workspace)
-      : words_(static_cast<std::uint64_t*>(workspace.host_visible(word_count * sizeof(std::uint64_t)))) {
-    for (int i = 0; i < word_count; ++i) words_[i] = 0;
+  explicit Mailbox(Workspace<Exec>& workspace, int count = 1)
+      : words_(
+            static_cast<std::uint64_t*>(workspace.host_visible(count * word_count * sizeof(std::uint64_t)))) {
+    for (int i = 0; i < count * word_count; ++i) words_[i] = 0;
+  }
+
+  KOKKOS_FUNCTION Mailbox operator[](int index) const {
+    Mailbox other;
+    other.words_ = words_ + index * word_count;
+    return other;
   }
 
   KOKKOS_FUNCTION explicit operator bool() const { return words_ != nullptr; }
@@ -62,7 +70,16 @@ class Mailbox {
 
   template <class Exec>
   T wait(const Exec& exec, const char* label) const {
-    if (!may_return_early(exec) || !poll_words(words_, word_count)) exec.fence(label);
+    wait_for_row(exec, label, 1);
+    return read();
+  }
+
+  template <class Exec>
+  void wait_for_row(const Exec& exec, const char* label, int count) const {
+    if (!may_return_early(exec) || !poll_words(words_, count * word_count)) exec.fence(label);
+  }
+
+  T read() const {
     std::uint32_t pieces[word_count];
     for (int i = 0; i < word_count; ++i) pieces[i] = static_cast<std::uint32_t>(words_[i]);
     T value;

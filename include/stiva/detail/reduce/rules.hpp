@@ -144,6 +144,7 @@ struct Rules<Tag, Functor, R> {
   using Own = Members<Functor, Tag, Value>;
   /// Whether the order of the indices is known not to matter, rounding aside.
   static constexpr bool commutes = !HasJoin<Functor, Tag, Value> && !HasInit<Functor, Tag, Value>;
+  static constexpr bool has_final = HasFinal<Functor, Tag, Value>;
   static constexpr bool is_clear = has_clear_members<Functor, Tag, Value>;
   /// Kokkos 5.2 passes over it, and starts from Value().
   static constexpr bool has_tagged_init = !std::is_void_v<Tag> && HasInit<Functor, Tag, Value>;
@@ -170,6 +171,7 @@ struct Rules<Tag, Functor, R> {
   using Value = ValueOf<R>;
   using Own = Members<R, void, Value>;
   static constexpr bool commutes = is_plain_reducer<R>;
+  static constexpr bool has_final = HasFinal<R, void, Value>;
   static constexpr bool is_clear = has_clear_members<R, void, Value>;
   static constexpr bool has_tagged_init = false;
 
@@ -231,6 +233,7 @@ template <int... I, class Tag, class Functor, class... Results>
 struct CombinedRules<std::integer_sequence<int, I...>, Tag, Functor, Results...> {
   using Value = Slots<ValueOf<Results>...>;
   static constexpr bool commutes = false;
+  static constexpr bool has_final = false;
   static constexpr bool is_clear = true;
   static constexpr bool has_tagged_init = false;
 
