@@ -21,9 +21,10 @@ install(TARGETS stiva_mpi EXPORT StivaTargets)
 function(stiva_add_mpi_test_run name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
   # These let Open MPI 4 and 5 start as root, and with more ranks than cores. Others ignore them.
+  # Open MPI leaks, from plug-ins that are unloaded before a suppression could name them.
   stiva_add_test_run(${name} COMMAND ${arg_COMMAND} ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
-    KOKKOS_DISABLE_WARNINGS=1 ${arg_ENVIRONMENT})
+    ASAN_OPTIONS=detect_leaks=0 KOKKOS_DISABLE_WARNINGS=1 ${arg_ENVIRONMENT})
 endfunction()

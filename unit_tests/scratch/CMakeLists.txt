@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 stiva_add_test(scratch test_buffer.cpp test_lock.cpp test_streams.cpp test_views.cpp)
 
-# One of its tests takes all of a device's memory.
+# One of its tests takes all of a device's memory, and asks a host for more than sanitizers allow by default.
+set_property(TEST scratch APPEND PROPERTY ENVIRONMENT
+  ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1)
 set_tests_properties(scratch PROPERTIES RUN_SERIAL ON)
 
 # A correct program gives the same results with the checks on and with every allocator. The tests that count
