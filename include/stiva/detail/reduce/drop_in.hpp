@@ -117,13 +117,8 @@ struct ShareOfBox {
       const std::int64_t end = std::min(box.lower[0] + box.extent[0].length(), point[0] + left);
       left -= end - point[0];
       if constexpr (lane_count > 1) {
-        for (std::int64_t i = point[0]; i + lane_count <= end; point[0] = i += lane_count) {
-          STIVA_DETAIL_LANE_LOOP
-          for (int lane = 0; lane < lane_count; ++lane) {
-            point[0] = i + lane;
-            Box::add(rules, lanes[lane], point);
-          }
-        }
+        for (; point[0] + lane_count <= end; point[0] += lane_count)
+          add_to_lanes(lanes, point, std::make_integer_sequence<int, lane_count>());
       }
       for (; point[0] < end; ++point[0]) Box::add(rules, tail, point);
     }
@@ -131,6 +126,16 @@ struct ShareOfBox {
       for (const value_type& lane : lanes) rules.join(tail, lane);
     }
     value = tail;
+  }
+
+  /// Written out, so that the lanes stay in registers whatever a compiler makes of the functor.
+  template <int... Lane>
+  [[gnu::always_inline]] void add_to_lanes(value_type (&lanes)[lane_count],
+                                           const std::int64_t (&first)[Box::rank],
+                                           std::integer_sequence<int, Lane...> /*lanes*/) const {
+    std::int64_t point[Box::rank];
+    std::copy_n(first, Box::rank, point);
+    ((point[0] = first[0] + Lane, Box::add(rules, lanes[Lane], point)), ...);
   }
 
   void next_row(std::int64_t (&point)[Box::rank]) const {

@@ -55,7 +55,10 @@ struct AxisTask {
     } else if (length == 3) {
       for_each_output([=](Offsets first) { return Batch<Op, 3>::load(from, first, stride); });
     } else {
-      for_each_output([=](Offsets first) { return MemoryRun<Op, false>{from, first, stride, length}; });
+      for_each_output([=](Offsets first) {
+        prefetch_beyond<16>(from.x + first.x);
+        return MemoryRun<Op, false>{from, first, stride, length};
+      });
     }
   }
 
@@ -111,6 +114,7 @@ struct AxisTask {
     constexpr int lanes = 8;
     std::int64_t i = 0;
     for (; i + lanes <= width; i += lanes) {
+      for (int row = 0; row < Rows; ++row) prefetch_beyond<lanes>(x + row * pitch + i);
       STIVA_DETAIL_LANE_LOOP
       for (int lane = 0; lane < lanes; ++lane) add_column(i + lane);
     }

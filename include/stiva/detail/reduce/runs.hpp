@@ -24,6 +24,17 @@
 
 namespace stiva::detail::reduction {
 
+/// Asks for the cache lines that a CPU will want once it has read on from `Count` elements. On its own it
+/// looks only as far ahead as its window of instructions, which the arithmetic fills.
+template <int Count, class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_beyond([[maybe_unused]] const T* first) {
+  KOKKOS_IF_ON_HOST((
+      constexpr std::size_t distance = 4096, line = 64;
+      for (std::size_t offset = distance; offset < distance + Count * sizeof(T); offset += line) {
+        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(first) + offset));
+      }))
+}
+
 template <class Op>
 struct Source {
   using X = typename Op::Element;
@@ -138,6 +149,7 @@ struct MemoryRun {
     STIVA_DETAIL_LANE_LOOP
     for (int lane = 0; lane < N; ++lane) (lanes.start(lane, x(lane), y(lane)), ...);
     for (std::int64_t i = N; i + N <= count; i += N) {
+      if constexpr (Contiguous) prefetch_beyond<N>(source.x + at.x + i);
       STIVA_DETAIL_LANE_LOOP
       for (int lane = 0; lane < N; ++lane) (lanes.add(lane, x(i + lane), y(i + lane)), ...);
     }
