@@ -87,7 +87,7 @@ case ${1:-} in
   *) echo "usage: scripts/setup.sh [--tools]" >&2 && exit 2 ;;
 esac
 
-install_packages g++ cmake ninja-build libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev \
+install_packages g++ cmake ninja-build python3 libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev \
   libblas-dev liblapack-dev nlohmann-json3-dev libcli11-dev libfmt-dev
 [[ ${1:-} != --tools ]] || exit 0
 
