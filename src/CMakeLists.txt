@@ -14,7 +14,7 @@ endif()
 # Each directory adds its sources to stiva, or has targets of its own.
 stiva_add_subdirectories()
 
-foreach(library stiva stiva_pool)
+foreach(library stiva stiva_pool stiva_support)
   stiva_set_warnings(${library})
   set_target_properties(${library} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default

@@ -4,7 +4,7 @@
 #include <string>
 #include <type_traits>
 
-#include <stiva/detail/view_shape.hpp>
+#include <stiva/detail/layout/view_shape.hpp>
 #include <stiva/label.hpp>
 #include <stiva/make_view.hpp>
 #include <stiva/pool.hpp>
@@ -55,7 +55,7 @@ class Buffer {
     requires std::is_convertible_v<typename Buffer<OtherData, MemorySpace, OtherLayout>::value_type (*)[],
                                    value_type (*)[]>
   KOKKOS_FUNCTION Buffer(const Buffer<OtherData, MemorySpace, OtherLayout>& other)
-      : record_(other.record_), view_(other.view_) {}
+      : borrower_(other.borrower_), view_(other.view_) {}
 
   Buffer(const Buffer&) = default;
   Buffer& operator=(const Buffer&) = default;
@@ -73,12 +73,12 @@ class Buffer {
   KOKKOS_FUNCTION std::size_t size() const { return *this ? view_.size() : 0; }
   KOKKOS_FUNCTION std::size_t extent(std::size_t dimension) const { return view_.extent(dimension); }
   /// False when default-constructed, reset or moved from.
-  KOKKOS_FUNCTION explicit operator bool() const { return record_.get() != nullptr; }
+  KOKKOS_FUNCTION explicit operator bool() const { return borrower_.get() != nullptr; }
 
   /// The elements that realloc can give without other memory.
-  std::size_t capacity() const { return *this ? record_->capacity() / sizeof(value_type) : 0; }
-  int use_count() const { return *this ? record_->owners() : 0; }
-  std::string label() const { return std::string(*this ? record_->last_request().label.text : ""); }
+  std::size_t capacity() const { return *this ? borrower_->capacity() / sizeof(value_type) : 0; }
+  int use_count() const { return *this ? borrower_->owners() : 0; }
+  std::string label() const { return std::string(*this ? borrower_->last_request().label.text : ""); }
 
   /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that
   /// is large enough, shared with no copy and on the same stream. Other copies stay as they are.
@@ -90,14 +90,14 @@ class Buffer {
       *this = Buffer(exec, {}, "buffer", shape...);
       return;
     }
-    pool::Request request = record_->last_request();
+    pool::Request request = borrower_->last_request();
     request.bytes = detail::bytes_for<view_type>(request.label, shape...);
     void* const memory =
-        use_count() == 1 ? record_->resize(detail::StreamOf<Exec>(exec), request.bytes) : nullptr;
+        use_count() == 1 ? borrower_->resize(detail::StreamOf<Exec>(exec), request.bytes) : nullptr;
     if (memory != nullptr)
       view_ = detail::wrap<view_type>(memory, shape...);
     else
-      take(exec, record_->kept(), request, shape...);
+      take(exec, borrower_->kept(), request, shape...);
   }
 
   void reset() noexcept { *this = Buffer(); }
@@ -105,11 +105,11 @@ class Buffer {
   /// As ScratchLock::also_used_on, for all copies. Not at the same time as another call on one of them.
   template <class Exec>
   void also_used_on(const Exec& other) const {
-    if (*this) record_->also_used_on(*detail::Record<Exec>(other).get());
+    if (*this) borrower_->also_used_on(*detail::KeptInstance<Exec>(other).get());
   }
 
   KOKKOS_FUNCTION void swap(Buffer& other) noexcept {
-    Kokkos::kokkos_swap(record_, other.record_);
+    Kokkos::kokkos_swap(borrower_, other.borrower_);
     Kokkos::kokkos_swap(view_, other.view_);
   }
 
@@ -122,14 +122,14 @@ class Buffer {
             const Shape&... shape) {
     static_assert(detail::can_lend<Exec, memory_space>,
                   "stiva::Buffer: a host instance cannot order device memory; pass a device instance");
-    detail::SharedRecord record(detail::open_record(exec));
-    record->keep(lender);
-    view_ = detail::wrap<view_type>(record->take(*lender, detail::resource_of<memory_space>(), request),
+    detail::BorrowerRef borrower(detail::open_borrower(exec));
+    borrower->keep(lender);
+    view_ = detail::wrap<view_type>(borrower->take(*lender, detail::resource_of<memory_space>(), request),
                                     shape...);
-    record_ = std::move(record);
+    borrower_ = std::move(borrower);
   }
 
-  detail::SharedRecord record_;
+  detail::BorrowerRef borrower_;
   view_type view_;
 };
 

@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <stiva/detail/accessible.hpp>
 #include <stiva/detail/copy/engine.hpp>
 #include <stiva/detail/device/ordering.hpp>
+#include <stiva/detail/runtime/accessible.hpp>
 
 namespace stiva {
 namespace detail {
@@ -54,28 +54,28 @@ class Queue {
   explicit Queue(Priority priority) : priority_(priority) {
     detail::require_running();
     if constexpr (has_stream)
-      record_ = detail::take_stream(priority);
+      borrower_ = detail::take_stream(priority);
     else
-      record_ = detail::Record<Exec>(Exec());
+      borrower_ = detail::KeptInstance<Exec>(Exec());
   }
 
   Queue(Queue&&) noexcept = default;
   Queue& operator=(Queue&& other) noexcept {
     Queue taken(std::move(other));
-    std::swap(record_, taken.record_);
+    std::swap(borrower_, taken.borrower_);
     std::swap(priority_, taken.priority_);
     return *this;
   }
   ~Queue() {
-    if constexpr (has_stream) detail::recycle_stream(std::move(record_), priority_);
+    if constexpr (has_stream) detail::recycle_stream(std::move(borrower_), priority_);
   }
 
   /// Throws MisuseError after a move, and after finalize.
-  const Exec& exec() const { return record_.exec(); }
+  const Exec& exec() const { return borrower_.exec(); }
   Priority priority() const { return priority_; }
 
  private:
-  detail::Record<Exec> record_;
+  detail::KeptInstance<Exec> borrower_;
   Priority priority_;
 };
 

@@ -44,16 +44,16 @@ class HostWriter {
 
   HostWriter(const Exec& exec, const View& view, Intent intent, const Label& label)
       : caller_(intent == Intent::Write ? "stiva::write_on_host" : "stiva::modify_on_host"),
-        record_(exec),
+        borrower_(exec),
         image_(caller_, exec, view, intent, label) {}
 
   HostWriter(HostWriter&& other) noexcept
-      : caller_(other.caller_), record_(std::move(other.record_)), image_(std::move(other.image_)) {}
+      : caller_(other.caller_), borrower_(std::move(other.borrower_)), image_(std::move(other.image_)) {}
 
   /// Commits, unless an exception is unwinding the scope or Kokkos was finalized. If that fails, it says why
   /// and stops the program.
   ~HostWriter() {
-    if (!record_.is_open() || std::uncaught_exceptions() > exceptions_at_start_) return;
+    if (!borrower_.is_open() || std::uncaught_exceptions() > exceptions_at_start_) return;
     try {
       commit();
     } catch (...) {
@@ -63,7 +63,7 @@ class HostWriter {
 
   /// Throws MisuseError after commit(), because nothing written then would be copied back.
   view_type view() const& {
-    if (record_.get() == nullptr)
+    if (borrower_.get() == nullptr)
       throw MisuseError(std::string(caller_) + ": view() was called after commit() or a move");
     return image_.image();
   }
@@ -71,14 +71,14 @@ class HostWriter {
 
   /// Copies the values back, waits for that, and ends the access. A second call does nothing.
   void commit() {
-    if (record_.get() == nullptr) return;
-    image_.copy_back(caller_, record_.exec());
-    record_ = {};
+    if (borrower_.get() == nullptr) return;
+    image_.copy_back(caller_, borrower_.exec());
+    borrower_ = {};
   }
 
  private:
   const char* caller_;
-  detail::Record<Exec> record_;
+  detail::KeptInstance<Exec> borrower_;
   Image image_;
   int exceptions_at_start_ = std::uncaught_exceptions();
 };

@@ -13,7 +13,7 @@
 
 #include <KokkosSparse_CrsMatrix.hpp>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 #include <stiva/label.hpp>
 #include <stiva/scratch.hpp>
 

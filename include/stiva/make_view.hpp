@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include <stiva/detail/view_shape.hpp>
+#include <stiva/detail/layout/view_shape.hpp>
 
 // Unmanaged Views of memory that exists already. The caller vouches for the memory space.
 namespace stiva {

@@ -22,7 +22,7 @@ struct Extremum {
 template <class T>
 struct Statistics {
   std::int64_t count;
-  detail::reduction::Total<T> sum;         ///< the type that stiva::sum returns
+  detail::reduction::SumType<T> sum;       ///< the type that stiva::sum returns
   detail::reduction::Precise<T> mean;      ///< double
   detail::reduction::Precise<T> variance;  ///< over count, not count - 1
   T min;

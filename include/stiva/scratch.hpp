@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include <stiva/detail/initialise.hpp>
-#include <stiva/detail/view_shape.hpp>
+#include <stiva/detail/copy/fill.hpp>
+#include <stiva/detail/layout/view_shape.hpp>
 #include <stiva/label.hpp>
 #include <stiva/pool.hpp>
 
@@ -42,13 +42,13 @@ class ScratchLock {
   ScratchLock() : ScratchLock(global_pool()) {}
   explicit ScratchLock(const Pool& from) : ScratchLock(default_instance(), from) {}
   explicit ScratchLock(const Exec& exec) : ScratchLock(exec, global_pool()) {}
-  ScratchLock(const Exec& exec, const Pool& from) : record_(&detail::open_record(exec)) {
-    record_->keep(detail::lender_of(from));
+  ScratchLock(const Exec& exec, const Pool& from) : borrower_(&detail::open_borrower(exec)) {
+    borrower_->keep(detail::lender_of(from));
   }
 
   KOKKOS_FUNCTION ScratchLock(const ScratchLock& /*other*/) noexcept {}
-  KOKKOS_FUNCTION ScratchLock(ScratchLock&& other) noexcept : record_(other.record_) {
-    other.record_ = nullptr;
+  KOKKOS_FUNCTION ScratchLock(ScratchLock&& other) noexcept : borrower_(other.borrower_) {
+    other.borrower_ = nullptr;
   }
   KOKKOS_FUNCTION ScratchLock& operator=(const ScratchLock& other) noexcept {
     if (this != &other) *this = ScratchLock(other);
@@ -56,10 +56,10 @@ class ScratchLock {
   }
   KOKKOS_FUNCTION ScratchLock& operator=(ScratchLock&& other) noexcept {
     ScratchLock taken(static_cast<ScratchLock&&>(other));
-    Kokkos::kokkos_swap(record_, taken.record_);
+    Kokkos::kokkos_swap(borrower_, taken.borrower_);
     return *this;
   }
-  KOKKOS_FUNCTION ~ScratchLock() { KOKKOS_IF_ON_HOST((if (record_ != nullptr) record_->drop();)) }
+  KOKKOS_FUNCTION ~ScratchLock() { KOKKOS_IF_ON_HOST((if (borrower_ != nullptr) borrower_->drop();)) }
 
   /// An uninitialised View. `Type...` is a View's template arguments, or a whole View type; `shape` is its
   /// extents or a layout. Throws std::invalid_argument, OutOfMemory or MisuseError, and then takes nothing.
@@ -125,12 +125,12 @@ class ScratchLock {
   /// use, and the next use waits for that work. The lock keeps `other` for the rest of its life.
   template <class OtherExec>
   void also_used_on(const OtherExec& other) const {
-    owned("also_used_on").also_used_on(*detail::Record<OtherExec>(other).get());
+    owned("also_used_on").also_used_on(*detail::KeptInstance<OtherExec>(other).get());
   }
 
   /// Gives the Views back now. The lock can take more afterwards.
   void release() noexcept {
-    if (record_ != nullptr) record_->release();
+    if (borrower_ != nullptr) borrower_->release();
   }
 
   const Exec& exec() const { return detail::instance_of<Exec>(owned("exec")); }
@@ -146,8 +146,8 @@ class ScratchLock {
   }
 
   pool::Borrower& owned(std::string_view what) const {
-    if (record_ == nullptr) detail::throw_lock_owns_nothing(what);
-    return *record_;
+    if (borrower_ == nullptr) detail::throw_lock_owns_nothing(what);
+    return *borrower_;
   }
 
   template <class View>
@@ -155,11 +155,12 @@ class ScratchLock {
     static_assert(
         detail::can_lend<Exec, typename View::memory_space>,
         "stiva::ScratchLock: a host instance cannot order device memory; lock with a device instance");
-    pool::Borrower& record = owned(label.text);
-    return record.take(*record.kept(), detail::resource_of<View>(), detail::request_for<View>(label, bytes));
+    pool::Borrower& borrower = owned(label.text);
+    return borrower.take(*borrower.kept(), detail::resource_of<View>(),
+                         detail::request_for<View>(label, bytes));
   }
 
-  pool::Borrower* record_ = nullptr;
+  pool::Borrower* borrower_ = nullptr;
 };
 
 /// scratch.view<Type...>(), for templates, where that would need the `template` keyword.

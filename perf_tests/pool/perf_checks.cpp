@@ -9,7 +9,7 @@ namespace stiva::perf {
 namespace {
 
 /// Zero if the run failed.
-double microseconds_a_step(const char* check) {
+double microseconds_per_step(const char* check) {
   setenv("STIVA_MINI_APPLICATION", STIVA_MINI_APPLICATION, 1);
   const std::string command =
       std::string("STIVA_CHECK=") + check + " \"$STIVA_MINI_APPLICATION\" --variant stiva";
@@ -23,8 +23,8 @@ double microseconds_a_step(const char* check) {
 void cost_of_checks(benchmark::State& state) {
   std::vector<double> checked, unchecked;
   for ([[maybe_unused]] auto round : state) {
-    checked.push_back(microseconds_a_step("1"));
-    unchecked.push_back(microseconds_a_step("0"));
+    checked.push_back(microseconds_per_step("1"));
+    unchecked.push_back(microseconds_per_step("0"));
     require(state, checked.back() > 0 && unchecked.back() > 0, "the mini-application failed");
   }
   state.counters["stiva_us"] = median(checked);

@@ -27,7 +27,7 @@ class LiveLoans {
       (void)held_.view<char*>("held", size());
       buffer = make_buffer<char*>(exec_, pool_, "held", size());
     }
-    bytes_a_loan = (bookkeeping_bytes(pool_) - before) / static_cast<double>(count);
+    bytes_per_loan = (bookkeeping_bytes(pool_) - before) / static_cast<double>(count);
   }
 
   void take_scratch() {
@@ -39,7 +39,7 @@ class LiveLoans {
     buffers_[random_() % buffers_.size()] = make_buffer<char*>(exec_, pool_, "held", size());
   }
 
-  double bytes_a_loan;
+  double bytes_per_loan;
 
  private:
   std::size_t size() { return 1 + random_() % 2000; }
@@ -56,11 +56,11 @@ void time_with_many_loans(benchmark::State& state, void (LiveLoans::*operation)(
   compare(state, target, [&] { (many.*operation)(); }, [&] { (few.*operation)(); });
 }
 
-void bookkeeping_a_loan(benchmark::State& state) {
+void bookkeeping_per_loan(benchmark::State& state) {
   for ([[maybe_unused]] auto round : state) {
     const LiveLoans many(100'000), few(1000);
-    state.counters["bytes_a_loan"] = many.bytes_a_loan;
-    report_ratio(state, many.bytes_a_loan / few.bytes_a_loan, at_most(1.25));
+    state.counters["bytes_per_loan"] = many.bytes_per_loan;
+    report_ratio(state, many.bytes_per_loan / few.bytes_per_loan, at_most(1.25));
   }
 }
 
@@ -91,7 +91,7 @@ void after_many_labels(benchmark::State& state) {
 }
 
 const bool are_scaling_benchmarks_added =
-    add_benchmark("live_loans/bookkeeping_a_loan/100000_over_1000", bookkeeping_a_loan, 1) &&
+    add_benchmark("live_loans/bookkeeping_per_loan/100000_over_1000", bookkeeping_per_loan, 1) &&
     add_benchmark("live_loans/scratch/100000/vs_1000",
                   [](benchmark::State& state) {
                     time_with_many_loans(state, &LiveLoans::take_scratch, at_least(0.8));

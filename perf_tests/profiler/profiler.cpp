@@ -103,7 +103,7 @@ bool add_memory(const std::string& name, long names) {
       const std::string events = "churn 1 1000000 " + std::to_string(names) + " finalize resident";
       resident_mib = std::stod(bench.profile({STIVA_REPLAY}, events)) / 1024;
     };
-    for ([[maybe_unused]] auto round : state) state.SetIterationTime(seconds_a_call(play, 1));
+    for ([[maybe_unused]] auto round : state) state.SetIterationTime(seconds_per_call(play, 1));
     state.counters["resident_MiB"] = resident_mib;
     report_ratio(state, resident_mib / 100, at_most(1));
     require(state, bench.reports("1000000 short-lived allocations of 953.67 MiB"),
@@ -146,7 +146,7 @@ bool add_report(const std::string& baseline_name, Target target, Baseline baseli
     std::vector<double> times, baselines;
     for ([[maybe_unused]] auto round : state) {
       baselines.push_back(baseline_seconds(state, ranks));
-      times.push_back(seconds_a_call(all, 1));
+      times.push_back(seconds_per_call(all, 1));
       state.SetIterationTime(times.back());
     }
     if (times.empty()) return;
@@ -164,7 +164,7 @@ const bool within_limit =
 const bool linear =
     add_report("vs_10_reports_of_100", at_least(0.8), [](benchmark::State& state, const Ranks& ranks) {
       auto tenth = [&] { ranks.report(state, 100); };
-      return 10 * seconds_a_call(tenth, 10);
+      return 10 * seconds_per_call(tenth, 10);
     });
 
 }  // namespace

@@ -38,7 +38,7 @@ inline void require(benchmark::State& state, bool is_right, const char* what_wen
 }
 
 template <class Work>
-double seconds_a_call(Work& work, long calls) {
+double seconds_per_call(Work& work, long calls) {
   const auto start = std::chrono::steady_clock::now();
   for (long call = 0; call < calls; ++call) work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
@@ -47,10 +47,10 @@ double seconds_a_call(Work& work, long calls) {
 
 /// Warms `work` up, and finds how many calls fill two milliseconds.
 template <class Work>
-long calls_a_batch(Work& work) {
-  seconds_a_call(work, 2);
+long calls_per_batch(Work& work) {
+  seconds_per_call(work, 2);
   long calls = 1;
-  while (seconds_a_call(work, calls) * static_cast<double>(calls) < 2e-3) calls *= 2;
+  while (seconds_per_call(work, calls) * static_cast<double>(calls) < 2e-3) calls *= 2;
   return calls;
 }
 
@@ -65,12 +65,12 @@ inline double median(std::vector<double> values) {
 template <class Stiva, class Baseline>
 void compare(benchmark::State& state, Target target, Stiva stiva, Baseline baseline,
              double baseline_scale = 1) {
-  const long stiva_calls = calls_a_batch(stiva);
-  const long baseline_calls = calls_a_batch(baseline);
+  const long stiva_calls = calls_per_batch(stiva);
+  const long baseline_calls = calls_per_batch(baseline);
   std::vector<double> stiva_times, baseline_times, speedups;
   for ([[maybe_unused]] auto round : state) {
-    baseline_times.push_back(seconds_a_call(baseline, baseline_calls) * baseline_scale);
-    stiva_times.push_back(seconds_a_call(stiva, stiva_calls));
+    baseline_times.push_back(seconds_per_call(baseline, baseline_calls) * baseline_scale);
+    stiva_times.push_back(seconds_per_call(stiva, stiva_calls));
     speedups.push_back(baseline_times.back() / stiva_times.back());
     state.SetIterationTime(stiva_times.back());
   }

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Stiva)
 # INCLUDES serves a CMake too old for file sets.
-install(TARGETS stiva stiva_pool EXPORT StivaTargets
+install(TARGETS stiva stiva_pool stiva_support EXPORT StivaTargets
   FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT StivaTargets NAMESPACE Stiva:: DESTINATION ${package_directory})
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/Stiva)

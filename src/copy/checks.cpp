@@ -6,12 +6,12 @@
 #include <exception>
 #include <stdexcept>
 
-#include <stiva/detail/copy_ledger.hpp>
 #include <stiva/detail/device/pointers.hpp>
-#include <stiva/detail/settings.hpp>
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/runtime/copy_ledger.hpp>
+#include <stiva/detail/support/settings.hpp>
+#include <stiva/detail/support/text.hpp>
 
-#include "copy/overlap.hpp"
+#include "layout/overlap.hpp"
 
 namespace stiva::detail::copying {
 namespace {
@@ -115,15 +115,15 @@ void check_operand(const char* caller, const Operand& operand, bool is_written) 
   if (settings().check) check_place(caller, operand);
 }
 
-Work check_copy(const char* caller, const Operand& to, const Operand& from) {
+CopyKind check_copy(const char* caller, const Operand& to, const Operand& from) {
   if (!same_extents(to.shape, from.shape)) refuse(caller, to, from, "their extents differ");
-  if (is_empty(to.shape)) return Work::Nothing;
+  if (is_empty(to.shape)) return CopyKind::Nothing;
   if (const char* fault = fault_of(to)) refuse(caller, to, from, std::string("the destination ") + fault);
   if (const char* fault = fault_of(from)) refuse(caller, to, from, std::string("the source ") + fault);
-  if (is_same_array(to, from)) return Work::Nothing;
+  if (is_same_array(to, from)) return CopyKind::Nothing;
 
-  const Work work = is_one_run(to.shape, from.shape) ? Work::OneRun : Work::Strided;
-  if (work == Work::Strided && !is_dense(to.shape) && repeats_elements(to.shape))
+  const CopyKind kind = is_one_run(to.shape, from.shape) ? CopyKind::OneRun : CopyKind::Strided;
+  if (kind == CopyKind::Strided && !is_dense(to.shape) && repeats_elements(to.shape))
     refuse(caller, to, from, "the destination " + repetition_in(to.shape));
   if (share_memory(to, from)) {
     refuse(caller, to, from,
@@ -134,10 +134,10 @@ Work check_copy(const char* caller, const Operand& to, const Operand& from) {
     check_place(caller, to);
     check_place(caller, from);
   }
-  return work;
+  return kind;
 }
 
-void record_copy(const Operand& to, const Operand& from, Work work) {
+void record_copy(const Operand& to, const Operand& from, CopyKind kind) {
   struct Direction {
     CopyDirection counted;
     const char* traced;
@@ -150,7 +150,7 @@ void record_copy(const Operand& to, const Operand& from, Work work) {
   count_copy(direction.counted, bytes);
   if (!settings().trace) return;
   std::fprintf(stderr, "stiva: copied %s %s, %s: %s in %s into %s in %s\n", format_size(bytes).c_str(),
-               direction.traced, work == Work::OneRun ? "contiguous" : "strided", describe(from).c_str(),
+               direction.traced, kind == CopyKind::OneRun ? "contiguous" : "strided", describe(from).c_str(),
                from.space_name, name_of(to).c_str(), to.space_name);
 }
 

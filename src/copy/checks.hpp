@@ -5,17 +5,17 @@
 
 namespace stiva::detail::copying {
 
-enum class Work {
+enum class CopyKind {
   Nothing,  ///< no elements, or onto itself
   OneRun,   ///< both sides are contiguous, in the same order
   Strided,
 };
 
 /// Throws std::invalid_argument for a copy that must not be made.
-Work check_copy(const char* caller, const Operand& to, const Operand& from);
+CopyKind check_copy(const char* caller, const Operand& to, const Operand& from);
 
 /// Counts a copy that was queued, and traces it.
-void record_copy(const Operand& to, const Operand& from, Work work);
+void record_copy(const Operand& to, const Operand& from, CopyKind kind);
 
 /// Throws std::invalid_argument if the pointer is surely not in the View's memory space.
 void check_place(const char* caller, const Operand& operand);

@@ -9,8 +9,8 @@
 #include <string>
 
 #include <stiva/buffer.hpp>
-#include <stiva/detail/accessible.hpp>
-#include <stiva/detail/workspace.hpp>
+#include <stiva/detail/runtime/accessible.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
 
 #include "copy/checks.hpp"
 #include "copy/kernels.hpp"
@@ -47,18 +47,18 @@ void copy_run(const Exec& exec, const Array& to, const Array& from) {
 
 /// Both sides are within the instance's reach.
 template <class Exec>
-void copy_within(const Exec& exec, const Array& to, const Array& from, Work work) {
+void copy_within(const Exec& exec, const Array& to, const Array& from, CopyKind kind) {
   // Kokkos would hand Serial's copy to the parallel host back end.
   if constexpr (std::is_same_v<Exec, DeviceExec> || std::is_same_v<Exec, HostExec>) {
     using Space = typename Exec::memory_space;
-    if (work == Work::OneRun) return copy_run<Space, Space>(exec, to, from);
+    if (kind == CopyKind::OneRun) return copy_run<Space, Space>(exec, to, from);
   }
   rearrange(exec, to, from);
 }
 
-void copy_on_host_now(const Array& to, const Array& from, Work work) {
+void copy_on_host_now(const Array& to, const Array& from, CopyKind kind) {
   const HostExec host;
-  copy_within(host, to, from, work);
+  copy_within(host, to, from, kind);
   fence(host);
 }
 
@@ -124,7 +124,7 @@ class Link {
 void upload_in_pieces(const DeviceExec& exec, const Array& to, const Array& from) {
   for_each_piece(from, to, [&](const Array& host, const Array& device) {
     const Link link(exec, host, device);
-    if (link.host_end.data != host.data) copy_on_host_now(link.host_end, host, Work::Strided);
+    if (link.host_end.data != host.data) copy_on_host_now(link.host_end, host, CopyKind::Strided);
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, link.device_end, link.host_end);
     if (link.device_end.data != device.data) rearrange(exec, device, link.device_end);
   });
@@ -137,7 +137,7 @@ void download_in_pieces(const DeviceExec& exec, const Array& to, const Array& fr
     copy_run<Kokkos::HostSpace, DeviceSpace>(exec, link.host_end, link.device_end);
     if (link.host_end.data == host.data) return;
     fence(exec);
-    copy_on_host_now(host, link.host_end, Work::Strided);
+    copy_on_host_now(host, link.host_end, CopyKind::Strided);
   });
 }
 
@@ -161,12 +161,12 @@ void copy_strided_with_pinned(const DeviceExec& exec, const Operand& to, const O
 }
 
 void upload_from_host_space(const char* caller, const DeviceExec& exec, const Operand& to,
-                            const Operand& from, Work work) {
+                            const Operand& from, CopyKind kind) {
   // Memory beyond the device's reach is read before the driver returns, and is written by no queued work.
   // But a HostSpace View may point into pinned memory, and some devices reach all of the host's.
   const auto is_read_in_order = [&] { return accessibility(exec, from.data) != Accessibility::No; };
   if (is_capturing(exec) && is_read_in_order()) refuse_if_capturing(caller, exec);
-  if (work == Work::OneRun) {
+  if (kind == CopyKind::OneRun) {
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
   } else {
     if (!is_dense(from.shape) && is_read_in_order()) fence(exec);
@@ -177,14 +177,14 @@ void upload_from_host_space(const char* caller, const DeviceExec& exec, const Op
 
 /// At least one side is on the device.
 void copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
-                      Work work) {
+                      CopyKind kind) {
   if (is_device_side(to.place) && is_device_side(from.place))
-    copy_within(exec, to, from, work);
+    copy_within(exec, to, from, kind);
   else if (from.place == Place::Host)
-    upload_from_host_space(caller, exec, to, from, work);
-  else if (work == Work::OneRun && from.place == Place::Pinned)
+    upload_from_host_space(caller, exec, to, from, kind);
+  else if (kind == CopyKind::OneRun && from.place == Place::Pinned)
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
-  else if (work == Work::OneRun)
+  else if (kind == CopyKind::OneRun)
     copy_run<Kokkos::HostSpace, DeviceSpace>(exec, to, from);
   else if (to.place == Place::Host)
     download_in_pieces(exec, to, from);
@@ -193,19 +193,19 @@ void copy_with_device(const char* caller, const DeviceExec& exec, const Operand&
 }
 
 template <class Exec>
-void route(const char* caller, const Exec& exec, const Operand& to, const Operand& from, Work work) {
+void route(const char* caller, const Exec& exec, const Operand& to, const Operand& from, CopyKind kind) {
   if constexpr (is_device<Exec>) {
     if (is_device_side(to.place) || is_device_side(from.place))
-      return copy_with_device(caller, exec, to, from, work);
+      return copy_with_device(caller, exec, to, from, kind);
     refuse_if_capturing(caller, exec);
     fence(exec);
-    copy_on_host_now(to, from, work);
+    copy_on_host_now(to, from, kind);
   } else {
-    if (to.place != Place::Device && from.place != Place::Device) return copy_within(exec, to, from, work);
-    // A host instance cannot order the device's work, so the whole copy is made here and now.
+    if (to.place != Place::Device && from.place != Place::Device) return copy_within(exec, to, from, kind);
+    // A host instance cannot order the device's kind, so the whole copy is made here and now.
     require_running();
     fence(exec);
-    copy_with_device(caller, default_instance(), to, from, work);
+    copy_with_device(caller, default_instance(), to, from, kind);
     fence(default_instance());
   }
 }
@@ -222,10 +222,10 @@ void check_place(const char* caller, const Operand& operand) {
 template <int Index>
 void Engine<Index>::copy(const char* caller, const Backend<Index>& exec, const Operand& to,
                          const Operand& from) {
-  const Work work = check_copy(caller, to, from);
-  if (work == Work::Nothing) return;
-  route(caller, exec, to, from, work);
-  record_copy(to, from, work);
+  const CopyKind kind = check_copy(caller, to, from);
+  if (kind == CopyKind::Nothing) return;
+  route(caller, exec, to, from, kind);
+  record_copy(to, from, kind);
 }
 
 template <int Index>

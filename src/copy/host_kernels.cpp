@@ -53,19 +53,19 @@ void transpose_tile(const Job& job, const Tiling& tiling, std::int64_t index) {
   const Side rows(tiling.rows, tile.first_row, tile.rows);
   const Side columns(tiling.columns, tile.first_column, tile.columns);
 
-  // A tile's stretches are too short for the processor to see the next ones coming.
+  // A tile's ranges are too short for the processor to see the next ones coming.
   constexpr int ahead = 6;
-  constexpr int words_a_line = 64 / Size;
+  constexpr int words_per_line = 64 / Size;
   std::byte buffer[1 << tile_bits(Size)][Size];
   for (int row = 0; row < tile.rows; ++row) {
-    for (int column = 0; row + ahead < tile.rows && column < tile.columns; column += words_a_line)
+    for (int column = 0; row + ahead < tile.rows && column < tile.columns; column += words_per_line)
       __builtin_prefetch(job.from + rows.from[row + ahead] + columns.from[column]);
     const std::byte* const from = job.from + rows.from[row];
     for (int column = 0; column < tile.columns; ++column)
       std::memcpy(buffer[column * tile.rows + row], from + columns.from[column], Size);
   }
   for (int column = 0; column < tile.columns; ++column) {
-    for (int row = 0; column + ahead < tile.columns && row < tile.rows; row += words_a_line)
+    for (int row = 0; column + ahead < tile.columns && row < tile.rows; row += words_per_line)
       __builtin_prefetch(job.to + columns.to[column + ahead] + rows.to[row], 1);
     std::byte* const to = job.to + columns.to[column];
     for (int row = 0; row < tile.rows; ++row)

@@ -29,7 +29,7 @@ inline constexpr int team_size = 256;
 
 template <class Word>
 struct GatherKernel {
-  static constexpr int words_a_thread = 4;
+  static constexpr int words_per_thread = 4;
 
   Word* to;
   const Word* from;
@@ -37,16 +37,16 @@ struct GatherKernel {
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
     const std::int64_t lane = thread & (team_size - 1);
-    const std::int64_t first = (thread - lane) * words_a_thread + lane;
-    Word values[words_a_thread] = {};
-    std::int64_t places[words_a_thread] = {};
-    for (int i = 0; i < words_a_thread; ++i) {
+    const std::int64_t first = (thread - lane) * words_per_thread + lane;
+    Word values[words_per_thread] = {};
+    std::int64_t places[words_per_thread] = {};
+    for (int i = 0; i < words_per_thread; ++i) {
       if (first + i * team_size >= words.size) continue;
       const Offsets at = words.locate(first + i * team_size);
       values[i] = from[at.y];
       places[i] = at.x;
     }
-    for (int i = 0; i < words_a_thread; ++i)
+    for (int i = 0; i < words_per_thread; ++i)
       if (first + i * team_size < words.size) to[places[i]] = values[i];
   }
 };
@@ -54,7 +54,7 @@ struct GatherKernel {
 /// A team reads its tile along the columns and writes it along the rows, through its scratch memory.
 template <class Word>
 struct TransposeKernel {
-  static constexpr int words_a_thread = (1 << tile_bits(sizeof(Word))) / team_size;
+  static constexpr int words_per_thread = (1 << tile_bits(sizeof(Word))) / team_size;
 
   Word* to;
   const Word* from;
@@ -84,19 +84,19 @@ struct TransposeKernel {
       columns[i] = tiling.columns.locate(tile.first_column + i);
     team.team_barrier();
 
-    Word values[words_a_thread] = {};
-    for (int i = 0; i < words_a_thread; ++i) {
+    Word values[words_per_thread] = {};
+    for (int i = 0; i < words_per_thread; ++i) {
       const int row = (i * team_size + thread) >> tiling.column_bits;
       const int column = (i * team_size + thread) & column_mask;
       if (row < tile.rows && column < tile.columns) values[i] = from[rows[row].y + columns[column].y];
     }
-    for (int i = 0; i < words_a_thread; ++i) {
+    for (int i = 0; i < words_per_thread; ++i) {
       const int word = i * team_size + thread;
       buffer[word + (word >> tiling.column_bits)] = values[i];
     }
     team.team_barrier();
 
-    for (int i = 0; i < words_a_thread; ++i) {
+    for (int i = 0; i < words_per_thread; ++i) {
       const int row = (i * team_size + thread) & row_mask;
       const int column = (i * team_size + thread) >> tiling.row_bits;
       if (row < tile.rows && column < tile.columns)
@@ -118,7 +118,7 @@ void launch_on_device(const Exec& exec, const Job& job) {
     policy.set_scratch_size(0, Kokkos::PerTeam(kernel.scratch_bytes() + sizeof(Offsets)));
     Kokkos::parallel_for("stiva::transpose", policy, kernel);
   } else {
-    const std::int64_t teams = divide_up(job.words.size, team_size * GatherKernel<Word>::words_a_thread);
+    const std::int64_t teams = divide_up(job.words.size, team_size * GatherKernel<Word>::words_per_thread);
     Kokkos::parallel_for(
         "stiva::copy",
         Kokkos::RangePolicy<Exec, AsArgument, Kokkos::IndexType<std::int64_t>>(exec, 0, teams * team_size),

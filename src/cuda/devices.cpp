@@ -70,7 +70,7 @@ std::vector<DeviceInfo> devices() {
 
 namespace detail::driver {
 
-Record<Instance> create_stream(Priority priority) {
+KeptInstance<Instance> create_stream(Priority priority) {
   const OnDevice current(default_instance().cuda_device());
   int least = 0;
   int greatest = 0;
@@ -82,7 +82,7 @@ Record<Instance> create_stream(Priority priority) {
     throw std::runtime_error(std::string("stiva::Queue: cannot create a stream: ") +
                              cudaGetErrorString(status));
   at_finalize([stream] { succeeded(cudaStreamDestroy(stream)); });
-  return Record<Instance>(Instance(stream));
+  return KeptInstance<Instance>(Instance(stream));
 }
 
 DeviceInfo info(const Instance& exec) {

@@ -7,8 +7,8 @@
 #include <map>
 #include <mutex>
 
-#include <stiva/detail/memory_space.hpp>
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/runtime/memory_space.hpp>
+#include <stiva/detail/support/text.hpp>
 
 // Older toolkits do not ship NVTX's memory API.
 #if __has_include(<nvtx3/nvToolsExtMem.h>)

@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <vector>
 
-#include <stiva/detail/instance.hpp>
+#include <stiva/detail/runtime/instance.hpp>
 
-#include "pool/immortal.hpp"
+#include "support/immortal.hpp"
 
 namespace stiva::detail {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "pool/lender.hpp"
 

@@ -22,8 +22,8 @@ std::vector<DeviceInfo> devices() {
 
 namespace detail::driver {
 
-Record<Instance> create_stream(Priority /*priority*/) {
-  return Record<Instance>(Kokkos::Experimental::partition_space(default_instance(), std::vector{1})[0]);
+KeptInstance<Instance> create_stream(Priority /*priority*/) {
+  return KeptInstance<Instance>(Kokkos::Experimental::partition_space(default_instance(), std::vector{1})[0]);
 }
 
 DeviceInfo info(const Instance& exec) { return {Instance::name(), InstanceStream(exec).device(), {}, {}}; }

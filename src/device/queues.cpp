@@ -6,7 +6,7 @@
 
 #include <stiva/detail/device/ordering.hpp>
 
-#include "pool/immortal.hpp"
+#include "support/immortal.hpp"
 
 namespace stiva::detail {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::size_t most_busy_spares = 0;
 /// An instance is kept with its stream, because making one allocates and ending one fences.
 struct Spares {
   std::mutex mutex;
-  std::array<std::deque<Record<driver::Instance>>, 3> by_priority;  // oldest first
+  std::array<std::deque<KeptInstance<driver::Instance>>, 3> by_priority;  // oldest first
 };
 
 Spares& spares() {
@@ -32,14 +32,14 @@ Spares& spares() {
 
 }  // namespace
 
-Record<driver::Instance> take_stream(Priority priority) {
+KeptInstance<driver::Instance> take_stream(Priority priority) {
   {
     const std::lock_guard lock(spares().mutex);
     auto& streams = spares().by_priority.at(static_cast<std::size_t>(priority));
     auto found = std::ranges::find_if(streams, [](const auto& spare) { return spare.stream().is_idle(); });
     if (found == streams.end() && streams.size() > most_busy_spares) found = streams.begin();
     if (found != streams.end()) {
-      Record<driver::Instance> stream = std::move(*found);
+      KeptInstance<driver::Instance> stream = std::move(*found);
       streams.erase(found);
       return stream;
     }
@@ -47,7 +47,7 @@ Record<driver::Instance> take_stream(Priority priority) {
   return driver::create_stream(priority);
 }
 
-void recycle_stream(Record<driver::Instance> stream, Priority priority) noexcept {
+void recycle_stream(KeptInstance<driver::Instance> stream, Priority priority) noexcept {
   if (!stream.is_open()) return;
   const std::lock_guard lock(spares().mutex);
   spares().by_priority[static_cast<std::size_t>(priority)].push_back(std::move(stream));

@@ -15,9 +15,9 @@
 
 #include <stiva/detail/exact/launch.hpp>
 #include <stiva/detail/exact/rounding.hpp>
-#include <stiva/detail/reduce/grid.hpp>
-#include <stiva/detail/reduce/mailbox.hpp>
-#include <stiva/detail/workspace.hpp>
+#include <stiva/detail/launch/grid.hpp>
+#include <stiva/detail/launch/mailbox.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
 
 #include "exact/team_digits.hpp"
 #include "exact/thread_sum.hpp"
@@ -30,13 +30,14 @@ static_assert(team_size >= word_count, "each word has a thread of its own");
 
 /// Few enough to leave each thread the registers for a batch.
 template <class Sum>
-constexpr int teams_a_multiprocessor = Sum::reads_y ? 3 : 4;
+constexpr int teams_per_multiprocessor = Sum::reads_y ? 3 : 4;
 
 /// Several waves of teams let the device even out its load, if each team still has a fair amount to do.
 template <class Sum>
 int teams_for(std::int64_t rounds, int one_wave) {
-  constexpr int least_rounds_a_wave = 100, most_waves = Sum::reads_y ? 4 : 2;
-  const std::int64_t waves = std::clamp<std::int64_t>(rounds / one_wave / least_rounds_a_wave, 1, most_waves);
+  constexpr int least_rounds_per_wave = 100, most_waves = Sum::reads_y ? 4 : 2;
+  const std::int64_t waves =
+      std::clamp<std::int64_t>(rounds / one_wave / least_rounds_per_wave, 1, most_waves);
   return static_cast<int>(std::clamp<std::int64_t>(rounds, 1, waves * one_wave));
 }
 
@@ -118,13 +119,13 @@ template <class Sum, class Exec, Real T>
 int launch_sum(const Exec& exec, Workspace<Exec>& workspace, const Operands<T>& operands,
                const Delivery<T>& delivery) {
   using Kernel = AddOnGrid<Exec, Sum>;
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_size, teams_a_multiprocessor<Sum>>,
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_size, teams_per_multiprocessor<Sum>>,
                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   // Kokkos tells only the threads of the whole device. Most multiprocessors hold this many.
-  constexpr int threads_a_multiprocessor = 2048;
+  constexpr int threads_per_multiprocessor = 2048;
   const int teams = teams_for<Sum>(
       divide_up(operands.plan.size, Sum::batch * team_size),
-      std::max(1, exec.concurrency() / threads_a_multiprocessor) * teams_a_multiprocessor<Sum>);
+      std::max(1, exec.concurrency() / threads_per_multiprocessor) * teams_per_multiprocessor<Sum>);
   auto* const grid = static_cast<GridTotal*>(workspace.zeroed(sizeof(GridTotal)));
   Kokkos::parallel_for(
       operands.label,

@@ -6,7 +6,7 @@
 
 #include <stiva/detail/exact/launch.hpp>
 #include <stiva/detail/exact/rounding.hpp>
-#include <stiva/detail/instance.hpp>
+#include <stiva/detail/runtime/instance.hpp>
 
 #include "exact/host_adder.hpp"
 
@@ -25,7 +25,7 @@ struct AddShares {
 
   void operator()(std::int64_t share, Total& total) const {
     const Plan& plan = operands->plan;
-    HostAdder<T> adder(total, best_lanes(), operands->x, operands->y);
+    HostAdder<T> adder(total, best_instructions(), operands->x, operands->y);
     for_each_run(plan, share * share_size, std::min(plan.size, (share + 1) * share_size),
                  [&](Offsets at, std::int64_t length) { adder.add_run(at, plan.stride[0], length); });
     adder.flush();

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <stiva/detail/exact/total.hpp>
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/layout/plan.hpp>
 
 #include "exact/slices.hpp"
 
@@ -17,7 +17,8 @@ template <Real T>
 class HostAdder {
  public:
   /// Adds the elements of x, or their products with those of y if that is not null.
-  HostAdder(Total& total, Lanes lanes, const T* x, const T* y) : total_(total), lanes_(lanes), x_(x), y_(y) {}
+  HostAdder(Total& total, InstructionSet instructions, const T* x, const T* y)
+      : total_(total), instructions_(instructions), x_(x), y_(y) {}
 
   void add_run(Offsets at, const Offsets& step, std::int64_t length) {
     if (step.x == 1 && (y_ == nullptr || step.y == 1)) {
@@ -56,7 +57,7 @@ class HostAdder {
   }
 
   void add_block(const Block<T>& block) {
-    if (Slices sum; slice(lanes_, block, sum)) {
+    if (Slices sum; slice(instructions_, block, sum)) {
       for (int i = 0; i < sum.count; ++i)
         total_.add(scaled_integer(sum.items[i].units, sum.items[i].exponent));
     } else if (block.y == nullptr) {
@@ -67,7 +68,7 @@ class HostAdder {
   }
 
   Total& total_;
-  Lanes lanes_;
+  InstructionSet instructions_;
   const T* x_;
   const T* y_;
   int gathered_ = 0;

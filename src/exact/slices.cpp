@@ -145,11 +145,11 @@ STIVA_INLINE_IN_TARGET void add_part(const Block<T>& block, Places places, Slice
   if (span < 2 * slice_bits) return add_slices<Width, What, 2>(block, places.bottom, sum);
   if (span < 3 * slice_bits) return add_slices<Width, What, 3>(block, places.bottom, sum);
   if (span < 5 * slice_bits) return add_slices<Width, What, 5>(block, places.bottom, sum);
-  add_slices<Width, What, Slices::max_a_number>(block, places.bottom, sum);
+  add_slices<Width, What, Slices::max_per_number>(block, places.bottom, sum);
 }
 
 bool can_slice(Places places) {
-  constexpr int max_span = Slices::max_a_number * slice_bits;
+  constexpr int max_span = Slices::max_per_number * slice_bits;
   return places.top - places.bottom < max_span && places.bottom >= Format<double>::min_exponent &&
          places.bottom + max_span < Format<double>::max_exponent;
 }
@@ -197,24 +197,24 @@ __attribute__((target("avx512f,fma"))) bool slice_with_avx512(const Block<T>& bl
   return slice_with<8, true>(block, sum);
 }
 
-Lanes widest_lanes() {
+InstructionSet widest_instructions() {
   __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Lanes::Baseline;
-  return __builtin_cpu_supports("avx512f") ? Lanes::Avx512 : Lanes::Avx2;
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return InstructionSet::Baseline;
+  return __builtin_cpu_supports("avx512f") ? InstructionSet::Avx512 : InstructionSet::Avx2;
 }
 #else
 constexpr bool baseline_has_fma = true;
 
-Lanes widest_lanes() { return Lanes::Baseline; }
+InstructionSet widest_instructions() { return InstructionSet::Baseline; }
 #endif
 
 template <Real T>
-bool dispatch(Lanes lanes, const Block<T>& block, Slices& sum) {
+bool dispatch(InstructionSet instructions, const Block<T>& block, Slices& sum) {
 #ifdef __x86_64__
-  if (lanes == Lanes::Avx512) return slice_with_avx512(block, sum);
-  if (lanes == Lanes::Avx2) return slice_with_avx2(block, sum);
+  if (instructions == InstructionSet::Avx512) return slice_with_avx512(block, sum);
+  if (instructions == InstructionSet::Avx2) return slice_with_avx2(block, sum);
 #endif
-  return lanes != Lanes::IntegersOnly && slice_with<2, baseline_has_fma>(block, sum);
+  return instructions != InstructionSet::IntegersOnly && slice_with<2, baseline_has_fma>(block, sum);
 }
 
 /// Asks the arithmetic itself: fegetround does not see a mode that was set for the vector unit alone.
@@ -225,12 +225,16 @@ bool rounds_to_nearest() {
 
 }  // namespace
 
-Lanes best_lanes() {
-  static const Lanes widest = widest_lanes();
-  return rounds_to_nearest() ? widest : Lanes::IntegersOnly;
+InstructionSet best_instructions() {
+  static const InstructionSet widest = widest_instructions();
+  return rounds_to_nearest() ? widest : InstructionSet::IntegersOnly;
 }
 
-bool slice(Lanes lanes, const Block<float>& block, Slices& sum) { return dispatch(lanes, block, sum); }
-bool slice(Lanes lanes, const Block<double>& block, Slices& sum) { return dispatch(lanes, block, sum); }
+bool slice(InstructionSet instructions, const Block<float>& block, Slices& sum) {
+  return dispatch(instructions, block, sum);
+}
+bool slice(InstructionSet instructions, const Block<double>& block, Slices& sum) {
+  return dispatch(instructions, block, sum);
+}
 
 }  // namespace stiva::detail::exact

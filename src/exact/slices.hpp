@@ -9,10 +9,10 @@
 namespace stiva::detail::exact {
 
 /// The instructions that a host thread adds with. A processor that has one has those before it.
-enum class Lanes { IntegersOnly, Baseline, Avx2, Avx512 };
+enum class InstructionSet { IntegersOnly, Baseline, Avx2, Avx512 };
 
 /// The fastest that this processor has and that this thread's rounding mode allows.
-STIVA_API Lanes best_lanes();
+STIVA_API InstructionSet best_instructions();
 
 /// The numbers x[i], or the products x[i] * y[i] if `y` is not null.
 template <Real T>
@@ -27,17 +27,17 @@ struct Block {
 
 /// The sum of units * 2^exponent over the first `count` items.
 struct Slices {
-  static constexpr int max_a_number = 8;
+  static constexpr int max_per_number = 8;
 
   struct Item {
     std::int64_t units;
     int exponent;
-  } items[2 * max_a_number];
+  } items[2 * max_per_number];
   int count = 0;
 };
 
 /// Finds the exact sum of a block with vector instructions, or returns false if they cannot.
-STIVA_API bool slice(Lanes lanes, const Block<float>& block, Slices& sum);
-STIVA_API bool slice(Lanes lanes, const Block<double>& block, Slices& sum);
+STIVA_API bool slice(InstructionSet instructions, const Block<float>& block, Slices& sum);
+STIVA_API bool slice(InstructionSet instructions, const Block<double>& block, Slices& sum);
 
 }  // namespace stiva::detail::exact

@@ -26,31 +26,31 @@ class ThreadSum {
     is_tiled_ = plan.rank == 1 && plan.stride[0].x == 1 && (!Sum::reads_y || plan.stride[0].y == 1) &&
                 plan.size >= least_tiles * batch * tile_width;
     if (is_tiled_) {
-      sweep_.rest = plan;
-      sweep_.rest.size = plan.size % (batch * tile_width);
-      sweep_.rest_origin = Offsets{}.plus(plan.size - sweep_.rest.size, plan.stride[0]);
-      sweep_.items.size = (plan.size - sweep_.rest.size) / batch;
+      batches_.rest = plan;
+      batches_.rest.size = plan.size % (batch * tile_width);
+      batches_.rest_origin = Offsets{}.plus(plan.size - batches_.rest.size, plan.stride[0]);
+      batches_.items.size = (plan.size - batches_.rest.size) / batch;
     } else {
-      sweep_ = reduction::make_sweep(
+      batches_ = reduction::make_batch_plan(
           plan, {.pack_width = 1, .packs = batch, .singles = batch, .has_second_view = Sum::reads_y});
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_share(int thread, int threads, TeamDigits& digits) const {
     Sum sum;
-    for (std::int64_t item = thread; item < sweep_.items.size; item += threads) {
+    for (std::int64_t item = thread; item < batches_.items.size; item += threads) {
       T x[batch], y[batch];
       if (is_tiled_) {
         const std::int64_t column = item & (tile_width - 1), first = (item - column) * batch + column;
         load({first, first}, {tile_width, tile_width}, x, y);
       } else {
-        load(sweep_.items.locate(item), sweep_.slot, x, y);
+        load(batches_.items.locate(item), batches_.slot, x, y);
       }
       add_batch(x, y, sum, digits);
     }
     sum.spill(digits);
-    for (std::int64_t n = thread; n < sweep_.rest.size; n += threads) {
-      const Offsets at = sweep_.rest.locate(n).plus(1, sweep_.rest_origin);
+    for (std::int64_t n = thread; n < batches_.rest.size; n += threads) {
+      const Offsets at = batches_.rest.locate(n).plus(1, batches_.rest_origin);
       spill(x_[at.x], Sum::reads_y ? y_[at.y] : 0, digits);
     }
   }
@@ -93,7 +93,7 @@ class ThreadSum {
   const T* x_;
   const T* y_;
   bool is_tiled_ = false;
-  reduction::Sweep sweep_;
+  reduction::BatchPlan batches_;
 };
 
 }  // namespace stiva::detail::exact

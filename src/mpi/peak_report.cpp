@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 #include <stiva/mpi.hpp>
 #include <stiva/usage.hpp>
 

@@ -3,17 +3,10 @@
 find_package(Threads REQUIRED)
 
 add_library(stiva_pool
-  arena.cpp arena_table.cpp borrower.cpp borrower_registry.cpp checker.cpp copy_ledger.cpp errors.cpp
-  host_patterns.cpp ledger.cpp lender.cpp observers.cpp report.cpp settings.cpp space_pool.cpp
-  space_pool_blocks.cpp space_pool_draining.cpp table.cpp text.cpp)
-target_include_directories(stiva_pool
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/src)
-# Only these may see the private headers, whose names could hide a parent project's.
-if(STIVA_ENABLE_TESTS OR STIVA_ENABLE_BENCHMARKS)
-  target_include_directories(stiva_pool INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
-endif()
-target_compile_features(stiva_pool PUBLIC cxx_std_20)
-target_link_libraries(stiva_pool PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  arena.cpp arena_table.cpp borrower.cpp borrower_registry.cpp checker.cpp ledger.cpp lender.cpp observers.cpp
+  patterns.cpp report.cpp space_pool.cpp space_pool_blocks.cpp space_pool_draining.cpp)
+target_include_directories(stiva_pool PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(stiva_pool PUBLIC stiva_support PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # One translation unit lets the compiler inline the warm path across these files.
 set_target_properties(stiva_pool PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

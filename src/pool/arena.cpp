@@ -5,19 +5,19 @@
 
 namespace stiva::pool {
 
-Piece* Arena::lend(const Shape& shape) {
-  Piece* piece = cut_from_hole(shape);
-  if (piece == nullptr) piece = cut_from_tail(shape);
+Piece* Arena::lend(const Footprint& footprint) {
+  Piece* piece = cut_from_hole(footprint);
+  if (piece == nullptr) piece = cut_from_tail(footprint);
   if (piece == nullptr) return nullptr;
-  piece->data = piece->begin + shape.offset_at(piece->begin);
+  piece->data = piece->begin + footprint.offset_at(piece->begin);
   note_lent(*piece, piece->span());
   // Memory that only waits for a stream is no part of what the workload needs.
   high_water_ = std::max(high_water_, draining_.empty() ? below_tails_ : lent_bytes_);
   return piece;
 }
 
-Piece* Arena::cut_from_tail(const Shape& shape) {
-  const auto fits = [&](const Block& block) { return shape.span_at(block.tail) <= room_in(block); };
+Piece* Arena::cut_from_tail(const Footprint& footprint) {
+  const auto fits = [&](const Block& block) { return footprint.span_at(block.tail) <= room_in(block); };
   // A stack goes on in the block that it is in. Buffers fit best, which leaves whole blocks to large ones.
   if (current_ == nullptr || !is_stack() || !fits(*current_)) {
     current_ = nullptr;
@@ -25,15 +25,15 @@ Piece* Arena::cut_from_tail(const Shape& shape) {
       if (fits(*block) && (current_ == nullptr || room_in(*block) < room_in(*current_)))
         current_ = block.get();
   }
-  return current_ != nullptr ? &push_on(*current_, shape.span_at(current_->tail)) : nullptr;
+  return current_ != nullptr ? &push_on(*current_, footprint.span_at(current_->tail)) : nullptr;
 }
 
-Piece* Arena::cut_from_hole(const Shape& shape) {
-  const auto best = holes_.lower_bound(shape.span_at_most());
+Piece* Arena::cut_from_hole(const Footprint& footprint) {
+  const auto best = holes_.lower_bound(footprint.span_at_most());
   if (best == holes_.end()) return nullptr;
   Piece& piece = *best->second;
   std::byte* const hole_end = piece.end;
-  const std::size_t span = shape.span_at(piece.begin);
+  const std::size_t span = footprint.span_at(piece.begin);
   Piece* const rest = span < piece.span() ? &store_.get() : nullptr;
   auto entry = holes_.extract(best);
   piece.is_hole = false;

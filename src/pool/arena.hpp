@@ -10,7 +10,7 @@
 namespace stiva::pool {
 
 /// The room that a loan needs: guard, padding, data, guard.
-struct Shape {
+struct Footprint {
   std::size_t bytes;
   std::size_t alignment;  ///< of the data; at least `granule`
   std::size_t granule;    ///< pieces begin and end at multiples of it
@@ -50,7 +50,7 @@ class Arena {
       : key(arena_key), store_(store), holes_(&store.hole_entries()) {}
 
   /// Null if there is no room.
-  Piece* lend(const Shape& shape);
+  Piece* lend(const Footprint& footprint);
 
   /// The warm path of lend(), for a span without guards or padding. Null if there is more to consider.
   Piece* lend_from_top(std::size_t span) {
@@ -139,8 +139,8 @@ class Arena {
     return static_cast<std::size_t>(block.end() - block.tail);
   }
 
-  Piece* cut_from_tail(const Shape& shape);
-  Piece* cut_from_hole(const Shape& shape);
+  Piece* cut_from_tail(const Footprint& footprint);
+  Piece* cut_from_hole(const Footprint& footprint);
   [[gnu::noinline]] void free_among_holes(Piece& piece) noexcept;
   void absorb(Piece& piece, Piece& hole) noexcept;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <stiva/detail/pool/borrower.hpp>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "pool/borrower_registry.hpp"
 #include "pool/lender.hpp"

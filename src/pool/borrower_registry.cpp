@@ -4,12 +4,12 @@
 #include <deque>
 #include <mutex>
 
-#include "pool/immortal.hpp"
+#include "support/immortal.hpp"
 
 namespace stiva::pool {
 namespace {
 
-constexpr int most_spare_a_thread = 64;
+constexpr int most_spare_per_thread = 64;
 
 struct Shared {
   std::mutex mutex;
@@ -26,9 +26,9 @@ Shared& shared() {
 
 }  // namespace
 
-struct BorrowerRegistry::Farewell {
+struct BorrowerRegistry::ThreadExit {
   // The thread keeps its number for any later destructor. Two threads may share a stack.
-  ~Farewell() {
+  ~ThreadExit() {
     mine_.most_spare = 0;
     while (mine_.spare != nullptr) put_shared(get());
     const std::lock_guard lock(shared().mutex);
@@ -37,8 +37,8 @@ struct BorrowerRegistry::Farewell {
 };
 
 std::uint32_t BorrowerRegistry::enrol() {
-  static thread_local const Farewell farewell;
-  mine_.most_spare = most_spare_a_thread;
+  static thread_local const ThreadExit at_exit;
+  mine_.most_spare = most_spare_per_thread;
   const std::lock_guard lock(shared().mutex);
   std::vector<std::uint32_t>& free_numbers = shared().free_numbers;
   if (free_numbers.empty()) return mine_.number = ++shared().last_number;

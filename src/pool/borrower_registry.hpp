@@ -36,7 +36,7 @@ class STIVA_API BorrowerRegistry {
     int most_spare;
     std::uint32_t number;
   };
-  struct Farewell;
+  struct ThreadExit;
 
   [[gnu::noinline]] static std::uint32_t enrol();
   [[gnu::noinline]] static Borrower& get_shared();

@@ -5,9 +5,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
-#include "pool/immortal.hpp"
+#include "support/immortal.hpp"
 
 namespace stiva::pool {
 namespace {
@@ -16,39 +16,38 @@ Pattern poison_of(const Piece& loan) {
   return loan.is_floating ? Checker::floating_poison : Checker::other_poison;
 }
 
-Stretch overwrite(std::byte* begin, std::byte* end, Pattern pattern) {
+MemoryRange overwrite(std::byte* begin, std::byte* end, Pattern pattern) {
   return {
       .begin = begin, .bytes = static_cast<std::size_t>(end - begin), .written = pattern, .is_written = true};
 }
 
-/// Cuts checks and writes that may overlap into stretches that do not. Each list is in order of address.
-std::vector<Stretch> overlay(const std::vector<Stretch>& checks, const std::vector<Stretch>& writes) {
+/// Cuts checks and writes that may overlap into ranges that do not. Each list is in order of address.
+std::vector<MemoryRange> overlay(const std::vector<MemoryRange>& checks,
+                                 const std::vector<MemoryRange>& writes) {
   std::vector<std::byte*> cuts;
   for (const auto* list : {&checks, &writes})
-    for (const Stretch& stretch : *list)
-      cuts.insert(cuts.end(), {stretch.begin, stretch.begin + stretch.bytes});
+    for (const MemoryRange& range : *list) cuts.insert(cuts.end(), {range.begin, range.begin + range.bytes});
   std::sort(cuts.begin(), cuts.end());
   cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
 
-  const auto covering = [](const std::vector<Stretch>& list, const std::byte* at) -> const Stretch* {
-    const auto found = std::partition_point(list.begin(), list.end(), [&](const Stretch& stretch) {
-      return stretch.begin + stretch.bytes <= at;
-    });
+  const auto covering = [](const std::vector<MemoryRange>& list, const std::byte* at) -> const MemoryRange* {
+    const auto found = std::partition_point(
+        list.begin(), list.end(), [&](const MemoryRange& range) { return range.begin + range.bytes <= at; });
     return found != list.end() && found->begin <= at ? &*found : nullptr;
   };
-  std::vector<Stretch> stretches;
+  std::vector<MemoryRange> ranges;
   for (std::size_t i = 0; i + 1 < cuts.size(); ++i) {
-    const Stretch* check = covering(checks, cuts[i]);
-    const Stretch* write = covering(writes, cuts[i]);
+    const MemoryRange* check = covering(checks, cuts[i]);
+    const MemoryRange* write = covering(writes, cuts[i]);
     if (check == nullptr && write == nullptr) continue;
-    Stretch& stretch = stretches.emplace_back(write != nullptr ? *write : Stretch());
-    stretch.begin = cuts[i];
-    stretch.bytes = static_cast<std::size_t>(cuts[i + 1] - cuts[i]);
+    MemoryRange& range = ranges.emplace_back(write != nullptr ? *write : MemoryRange());
+    range.begin = cuts[i];
+    range.bytes = static_cast<std::size_t>(cuts[i + 1] - cuts[i]);
     if (check == nullptr) continue;
-    stretch.tag = check->tag + static_cast<std::uint64_t>(cuts[i] - check->begin);
-    stretch.expected = check->expected;
+    range.tag = check->tag + static_cast<std::uint64_t>(cuts[i] - check->begin);
+    range.expected = check->expected;
   }
-  return stretches;
+  return ranges;
 }
 
 }  // namespace
@@ -79,28 +78,29 @@ Checker::Expectation Checker::expect(const Piece& loan, std::byte* begin, std::b
 
 void Checker::lent(const Piece& loan, const Stream& stream) {
   std::byte* const data_end = loan.data + loan.bytes;
-  sweep(&stream, reclaim(loan.begin, loan.end),
-        {overwrite(loan.begin, loan.data, guard_pattern), overwrite(loan.data, data_end, poison_of(loan)),
-         overwrite(data_end, loan.end, guard_pattern)});
+  check_and_fill(
+      &stream, reclaim(loan.begin, loan.end),
+      {overwrite(loan.begin, loan.data, guard_pattern), overwrite(loan.data, data_end, poison_of(loan)),
+       overwrite(data_end, loan.end, guard_pattern)});
 }
 
 void Checker::released(const Piece& loan, const Stream* stream) {
   std::byte* const data_end = loan.data + loan.bytes;
-  std::vector<Stretch> poison;
+  std::vector<MemoryRange> poison;
   if (loan.block != nullptr && loan.bytes > 0) {
     poison.push_back(overwrite(loan.data, data_end, poison_of(loan)));
     const std::lock_guard lock(mutex_);
     poisoned_.emplace(loan.data,
                       expect(loan, loan.data, data_end, poison_of(loan), "write after release to"));
   }
-  sweep(stream,
-        {expect(loan, loan.begin, loan.data, guard_pattern, "write before the start of"),
-         expect(loan, data_end, loan.end, guard_pattern, "write past the end of")},
-        poison);
+  check_and_fill(stream,
+                 {expect(loan, loan.begin, loan.data, guard_pattern, "write before the start of"),
+                  expect(loan, data_end, loan.end, guard_pattern, "write past the end of")},
+                 poison);
 }
 
 void Checker::block_removed(const Block& block) {
-  sweep(nullptr, reclaim(block.allocation, block.end()), {});
+  check_and_fill(nullptr, reclaim(block.allocation, block.end()), {});
 }
 
 std::vector<Checker::Expectation> Checker::reclaim(std::byte* begin, std::byte* end) {
@@ -124,13 +124,13 @@ std::vector<Checker::Expectation> Checker::reclaim(std::byte* begin, std::byte* 
   return inside;
 }
 
-void Checker::sweep(const Stream* stream, const std::vector<Expectation>& checks,
-                    const std::vector<Stretch>& writes) {
+void Checker::check_and_fill(const Stream* stream, const std::vector<Expectation>& checks,
+                             const std::vector<MemoryRange>& writes) {
   const bool is_immediate = stream == nullptr || resource_.is_host_accessible();
-  // Held until the sweep is queued, so that finish() on another thread forgets no check too early.
+  // Held until the check_and_fill is queued, so that finish() on another thread forgets no check too early.
   const std::lock_guard lock(queued().mutex);
   const std::uint64_t first_tag = queued().next_tag;
-  std::vector<Stretch> tagged;
+  std::vector<MemoryRange> tagged;
   for (const Expectation& check : checks) {
     const auto bytes = static_cast<std::size_t>(check.end - check.begin);
     tagged.push_back(
@@ -139,7 +139,7 @@ void Checker::sweep(const Stream* stream, const std::vector<Expectation>& checks
                             Queued::Check{check, this, is_immediate ? synchronous : stream->id()});
     queued().next_tag += bytes;
   }
-  resource_.sweep(stream, overlay(tagged, writes));
+  resource_.patterns().check_and_fill(stream, overlay(tagged, writes));
   stop_on_finding();
   if (is_immediate) queued().by_tag.erase(queued().by_tag.lower_bound(first_tag), queued().by_tag.end());
 }
@@ -159,7 +159,7 @@ void Checker::finish(const Stream* stream) {
 }
 
 void Checker::stop_on_finding() const {
-  const std::uint64_t tag = resource_.first_difference();
+  const std::uint64_t tag = resource_.patterns().first_difference();
   if (tag == no_tag) return;
   const auto& [first_tag, check] = *std::prev(queued().by_tag.upper_bound(tag));
   const Expectation& broken = check.expectation;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pool/patterns.hpp"
 #include "pool/piece.hpp"
 
 namespace stiva::pool {
@@ -31,7 +32,7 @@ class Checker {
   void finish(const Stream* stream);
 
  private:
-  /// What a stretch of memory should hold, and what to say if it does not.
+  /// What a range of memory should hold, and what to say if it does not.
   struct Expectation {
     std::byte* begin;
     std::byte* end;
@@ -51,8 +52,8 @@ class Checker {
   /// Removes what is expected of the released loans in a range.
   std::vector<Expectation> reclaim(std::byte* begin, std::byte* end);
   /// Both lists are in order of address.
-  void sweep(const Stream* stream, const std::vector<Expectation>& checks,
-             const std::vector<Stretch>& writes);
+  void check_and_fill(const Stream* stream, const std::vector<Expectation>& checks,
+                      const std::vector<MemoryRange>& writes);
   void stop_on_finding() const;
 
   MemoryResource& resource_;

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "pool/borrower_registry.hpp"
-#include "pool/immortal.hpp"
+#include "support/immortal.hpp"
 
 namespace stiva::pool {
 namespace {

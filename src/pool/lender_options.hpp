@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <stiva/detail/settings.hpp>
+#include <stiva/detail/support/settings.hpp>
 
 namespace stiva::pool {
 

@@ -31,19 +31,19 @@ Observers::Observers(MemoryResource& resource, const LenderOptions& options) : r
   profiler_ = find_in_program<LoanHook>(loan_hook_name);
   has_asan_ = resource.is_host_accessible() && asan().poison != nullptr;
   // The checker's own kernels write outside the loans.
-  has_device_sanitizer_ = resource.has_sanitizer() && !options.check;
-  if (checker_ || has_asan_ || has_device_sanitizer_) guard_ = resource.alignment();
+  if (!options.check) sanitizer_ = resource.sanitizer();
+  if (checker_ || has_asan_ || sanitizer_ != nullptr) guard_ = resource.alignment();
   any_ = guard_ > 0 || profiler_ != nullptr;
 }
 
 void Observers::block_added(const Block& block) {
   if (has_asan_) asan().poison(block.allocation, block.size);
-  if (has_device_sanitizer_) resource_.describe_block(block.allocation, block.size);
+  if (sanitizer_ != nullptr) sanitizer_->describe_block(block.allocation, block.size);
 }
 
 void Observers::block_removed(const Block& block) {
   if (has_asan_) asan().unpoison(block.allocation, block.size);
-  if (has_device_sanitizer_) resource_.forget_block(block.allocation);
+  if (sanitizer_ != nullptr) sanitizer_->forget_block(block.allocation);
   if (checker_) checker_->block_removed(block);
 }
 
@@ -56,14 +56,14 @@ void Observers::lent(const Piece& loan, const Stream& stream) {
     asan().unpoison(loan.data, loan.bytes);
   }
   if (loan.bytes == 0) return;
-  if (has_device_sanitizer_ && is_pooled)
-    resource_.describe_loan(loan.block->allocation, loan.data, loan.bytes, loan.label.text());
+  if (sanitizer_ != nullptr && is_pooled)
+    sanitizer_->describe_loan(loan.block->allocation, loan.data, loan.bytes, loan.label.text());
   tell_profiler(loan, true);
 }
 
 void Observers::released(const Piece& loan) {
   if (loan.bytes == 0) return;
-  if (has_device_sanitizer_ && loan.block != nullptr) resource_.forget_loan(loan.data);
+  if (sanitizer_ != nullptr && loan.block != nullptr) sanitizer_->forget_loan(loan.data);
   tell_profiler(loan, false);
 }
 

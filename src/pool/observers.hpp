@@ -6,6 +6,7 @@
 #include "pool/checker.hpp"
 #include "pool/lender_options.hpp"
 #include "pool/loan_hook.hpp"
+#include "pool/sanitizer.hpp"
 
 namespace stiva::pool {
 
@@ -42,8 +43,8 @@ class Observers {
   MemoryResource& resource_;
   std::optional<Checker> checker_;
   LoanHook profiler_ = nullptr;
+  Sanitizer* sanitizer_ = nullptr;
   bool has_asan_ = false;
-  bool has_device_sanitizer_ = false;
   bool any_ = false;
   std::size_t guard_ = 0;
 };

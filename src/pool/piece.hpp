@@ -81,7 +81,7 @@ struct PendingWork {
 
 using HolesBySize = std::pmr::multimap<std::size_t, Piece*>;
 
-/// A stretch of a block: a loan, a released loan that waits for pending work, or a hole.
+/// A range of a block: a loan, a released loan that waits for pending work, or a hole.
 struct Piece {
   std::byte* begin = nullptr;
   std::byte* end = nullptr;

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <map>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
-#include "pool/table.hpp"
+#include "support/table.hpp"
 
 namespace stiva::pool {
 namespace {

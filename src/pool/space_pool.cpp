@@ -20,7 +20,7 @@ SpacePool::SpacePool(MemoryResource& resource, int device, const LenderOptions& 
       limit_(limit),
       first_reserve_(std::min(options.reserve.find(resource.name()).value_or(0), largest_request)) {}
 
-Shape SpacePool::shape_of(const Request& request, Allocator allocator) const {
+Footprint SpacePool::footprint_of(const Request& request, Allocator allocator) const {
   return {request.bytes, std::max(request.alignment, granule_), granule_, observers_.guard(allocator)};
 }
 
@@ -42,12 +42,12 @@ Piece& SpacePool::take(const Borrower& borrower, std::uint32_t thread, const Req
 
 Piece& SpacePool::lend(Lock& lock, const Arena::Key& key, const Stream& stream, const Request& request,
                        std::uint32_t thread) {
-  const Shape shape = shape_of(request, Allocator::Caching);
+  const Footprint footprint = footprint_of(request, Allocator::Caching);
   Arena* const found = arenas_.find(key);
   if (found != nullptr && found->draining().empty() && !found->should_settle())
-    if (Piece* piece = found->lend(shape)) return *piece;
+    if (Piece* piece = found->lend(footprint)) return *piece;
 
-  if (shape.span_at_most() > limit_) throw_out_of_memory(request, true);
+  if (footprint.span_at_most() > limit_) throw_out_of_memory(request, true);
   if (stream.is_capturing()) throw_capturing(request.label.text);
   Arena& arena = found != nullptr ? *found : add_arena(lock, key);
   const Visit visit(arena);
@@ -56,11 +56,11 @@ Piece& SpacePool::lend(Lock& lock, const Arena::Key& key, const Stream& stream, 
   for (bool may_settle = true;;) {
     const bool must_settle = may_settle && arena.should_settle();
     if (!must_settle && arena.draining().size() < most_draining)
-      if (Piece* piece = arena.lend(shape)) return *piece;
-    if (arena.draining().size() >= most_draining || should_wait(arena, shape.span_at_most())) {
+      if (Piece* piece = arena.lend(footprint)) return *piece;
+    if (arena.draining().size() >= most_draining || should_wait(arena, footprint.span_at_most())) {
       drain_oldest(lock, arena, stream);
     } else {
-      grow(lock, arena, stream, request, shape.span_at_most(), thread);
+      grow(lock, arena, stream, request, footprint.span_at_most(), thread);
       may_settle = false;
     }
   }
@@ -69,23 +69,23 @@ Piece& SpacePool::lend(Lock& lock, const Arena::Key& key, const Stream& stream, 
 Piece& SpacePool::allocate_loan(Lock& lock, const Stream& stream, const Request& request,
                                 Allocator allocator) {
   if (stream.is_capturing()) throw_capturing(request.label.text);
-  const Shape shape = shape_of(request, allocator);
+  const Footprint footprint = footprint_of(request, allocator);
   for (;;) {
     // Not rounded up, so that a sanitizer knows where the loan ends.
     const std::size_t size =
-        shape.bytes + 2 * shape.guard + (shape.alignment - shape.granule) + alignment_slack_;
+        footprint.bytes + 2 * footprint.guard + (footprint.alignment - footprint.granule) + alignment_slack_;
     std::byte* const memory = allocate(lock, stream, request, {size, size, size}, allocator).first;
     Piece& piece = pieces_.get();
     piece.block = nullptr;
     piece.arena = nullptr;
     piece.begin = memory;
     piece.end = memory + size;
-    piece.data = align_up(memory + shape.guard, shape.alignment);
-    if (piece.data + shape.bytes + shape.guard <= piece.end) {
+    piece.data = align_up(memory + footprint.guard, footprint.alignment);
+    if (piece.data + footprint.bytes + footprint.guard <= piece.end) {
       unpooled_.push(piece);
       return piece;
     }
-    alignment_slack_ = shape.granule;
+    alignment_slack_ = footprint.granule;
     piece.allocator = allocator;
     const Unlocked unlocked(lock);
     deallocate(piece, stream);

@@ -89,7 +89,7 @@ class SpacePool {
   };
 
   StreamId key_of(StreamId stream) const { return options_.borrowers_wait ? synchronous : stream; }
-  Shape shape_of(const Request& request, Allocator allocator) const;
+  Footprint footprint_of(const Request& request, Allocator allocator) const;
   Arena::Key key_of(StreamId stream, std::uint32_t thread, const Request& request) const {
     if (!request.is_buffer) return {key_of(stream), thread, Arena::Kind::Stack};
     const bool is_small = request.bytes < options_.smallest_block / 4;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "pool/lender.hpp"
 #include "pool/space_pool.hpp"
@@ -101,8 +101,8 @@ void SpacePool::add_block(Lock& lock, Arena& arena, const Stream& stream, const 
   if (block->begin != block->allocation) alignment_slack_ = resource_.alignment();
   {
     const Unlocked unlocked(lock);
-    const Stretch zeros{.begin = block->allocation, .bytes = block->size, .is_written = true};
-    if (options_.zeroes_blocks) resource_.sweep(&stream, {&zeros, 1});
+    const MemoryRange zeros{.begin = block->allocation, .bytes = block->size, .is_written = true};
+    if (options_.zeroes_blocks) resource_.patterns().check_and_fill(&stream, {&zeros, 1});
     observers_.block_added(*block);
   }
   arena.add(std::move(block));

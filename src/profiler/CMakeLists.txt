@@ -20,7 +20,7 @@ function(stiva_set_host_only target)
 endfunction()
 
 # Compiled in, because stiva_pool may be a shared library.
-add_library(stiva_profiler_text OBJECT ../pool/text.cpp)
+add_library(stiva_profiler_text OBJECT ../support/text.cpp)
 
 add_library(stiva_profiler MODULE format/write.cpp
   plugin/destination.cpp plugin/history.cpp plugin/hooks.cpp plugin/recorder.cpp plugin/regions.cpp)
@@ -35,7 +35,7 @@ configure_file(page/page_text.hpp.in page_text.hpp @ONLY)
 
 # Optimising what runs once would double the time to build the command. It is listed last, so that the
 # linker keeps the optimised copy of each template.
-set(run_once ../pool/settings.cpp command/check.cpp command/document.cpp command/main.cpp command/page.cpp
+set(run_once ../support/settings.cpp command/check.cpp command/document.cpp command/main.cpp command/page.cpp
   command/report.cpp command/run.cpp command/terminal.cpp)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   set_property(SOURCE ${run_once} PROPERTY COMPILE_OPTIONS -Xcompiler) # or it warns of a second -O

@@ -4,9 +4,9 @@
 #include <stdexcept>
 #include <string>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
-#include "copy/overlap.hpp"
+#include "layout/overlap.hpp"
 
 namespace stiva::detail::reduction {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include <stiva/detail/launch/grid.hpp>
 #include <stiva/detail/reduce/box.hpp>
-#include <stiva/detail/reduce/grid.hpp>
 #include <stiva/detail/reduce/schedule.hpp>
 
 #include "reduce/strides.hpp"
@@ -74,43 +74,43 @@ bool reads_along(const AxisPlan& plan) {
 
 }  // namespace
 
-Sweep make_sweep(const Plan& plan, const Loads& loads) {
-  Sweep sweep;
-  sweep.items = plan;
-  sweep.rest = plan;
-  if (plan.size == 0) return sweep;
+BatchPlan make_batch_plan(const Plan& plan, const Loads& loads) {
+  BatchPlan batches;
+  batches.items = plan;
+  batches.rest = plan;
+  if (plan.size == 0) return batches;
 
   const auto is_multiple = [&](const Offsets& stride, std::int64_t of) {
     return stride.x % of == 0 && (!loads.has_second_view || stride.y % of == 0);
   };
   const Offsets first = plan.stride[0];
-  sweep.is_packed = loads.pack_width > 1 && first.x == 1 && (!loads.has_second_view || first.y == 1) &&
-                    (plan.rank == 1 || plan.extent[0].length() % loads.pack_width == 0);
-  sweep.keeps_alignment = std::all_of(plan.stride + 1, plan.stride + plan.rank, [&](const Offsets& stride) {
+  batches.is_packed = loads.pack_width > 1 && first.x == 1 && (!loads.has_second_view || first.y == 1) &&
+                      (plan.rank == 1 || plan.extent[0].length() % loads.pack_width == 0);
+  batches.keeps_alignment = std::all_of(plan.stride + 1, plan.stride + plan.rank, [&](const Offsets& stride) {
     return is_multiple(stride, loads.pack_width);
   });
-  sweep.y_in_pack = first.y;
-  const std::int64_t width = sweep.is_packed ? loads.pack_width : 1;
-  const std::int64_t slots = sweep.is_packed ? loads.packs : loads.singles;
+  batches.y_in_pack = first.y;
+  const std::int64_t width = batches.is_packed ? loads.pack_width : 1;
+  const std::int64_t slots = batches.is_packed ? loads.packs : loads.singles;
 
   // Dimension d is cut into one slab a slot, and what is left over. The items are the first slab.
   const int d = slot_dimension(plan, slots, width);
   const std::int64_t length = plan.extent[d].length();
   const std::int64_t unit = d == 0 ? width : 1;
   const std::int64_t slab = length / (slots * unit) * unit;
-  sweep.slot = Offsets{}.plus(slab, plan.stride[d]);
-  sweep.rest_origin = Offsets{}.plus(slots, sweep.slot);
-  resize(sweep.rest, d, length - slots * slab);
-  resize(sweep.items, d, slab);
-  if (slab > 0) resize(sweep.items, 0, sweep.items.extent[0].length() / width);
-  sweep.items.stride[0] = Offsets{}.plus(width, first);
-  return sweep;
+  batches.slot = Offsets{}.plus(slab, plan.stride[d]);
+  batches.rest_origin = Offsets{}.plus(slots, batches.slot);
+  resize(batches.rest, d, length - slots * slab);
+  resize(batches.items, d, slab);
+  if (slab > 0) resize(batches.items, 0, batches.items.extent[0].length() / width);
+  batches.items.stride[0] = Offsets{}.plus(width, first);
+  return batches;
 }
 
-GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& sweep) {
+GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPlan& batches) {
   const std::int64_t team_size = machine.team_size;
   const std::int64_t outputs = plan.kept.size;
-  const std::int64_t items = std::max<std::int64_t>(sweep.items.size + sweep.rest.size, 1);
+  const std::int64_t items = std::max<std::int64_t>(batches.items.size + batches.rest.size, 1);
   const std::int64_t teams_wanted = 4 * one_wave(machine);
   constexpr std::int64_t min_rounds = 4;
 
@@ -135,13 +135,13 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& s
 
 bool has_short_outputs(const AxisPlan& plan) { return plan.reduced.size < 256; }
 
-GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread) {
+GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread) {
   // These teams are short-lived, and a small one spends less of its life at the barrier.
   const int team_size = std::min(machine.team_size, 128);
   const auto length = static_cast<int>(std::max<std::int64_t>(plan.reduced.size, 1));
   GridShape grid{.outputs = plan.kept.size, .lanes_are_adjacent = reads_along(plan)};
   const auto tiles_with = [&](int lanes) {
-    return divide_up(grid.outputs, team_size / lanes * outputs_a_thread);
+    return divide_up(grid.outputs, team_size / lanes * outputs_per_thread);
   };
   if (grid.lanes_are_adjacent) {
     // One lane loads a very short output whole. Otherwise more lanes with two elements each touch fewer

@@ -79,18 +79,18 @@ HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes) {
     min_tile_length = shares_lines ? 256 : 1;
   }
 
-  const std::int64_t elements_a_task = min_task_bytes / bytes;
+  const std::int64_t elements_per_task = min_task_bytes / bytes;
   if (outputs * length <= unshared_bytes / bytes && outputs <= unshared_bytes / bytes) {
     schedule.tile_length = outputs;
     cut_into_parts(schedule, 1);
     return schedule;
   }
   schedule.tile_length =
-      std::min(outputs, std::max({min_tile_length, elements_a_task / std::max<std::int64_t>(length, 1),
+      std::min(outputs, std::max({min_tile_length, elements_per_task / std::max<std::int64_t>(length, 1),
                                   divide_up(outputs, max_tasks * min_tile_length) * min_tile_length}));
   schedule.tiles = divide_up(outputs, schedule.tile_length);
   cut_into_parts(schedule, std::min({max_tasks / 4 / schedule.tiles,
-                                     schedule.tile_length * length / elements_a_task, length / 256}));
+                                     schedule.tile_length * length / elements_per_task, length / 256}));
   return schedule;
 }
 

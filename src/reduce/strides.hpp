@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/layout/plan.hpp>
 
 namespace stiva::detail {
 

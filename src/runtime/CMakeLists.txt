@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
 # Joins the pool to Kokkos.
-target_sources(stiva PRIVATE device_patterns.cpp lifetime.cpp pools.cpp resources.cpp shape_errors.cpp)
+target_sources(stiva PRIVATE copy_ledger.cpp device_patterns.cpp lifetime.cpp pools.cpp resources.cpp)

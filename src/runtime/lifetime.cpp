@@ -7,8 +7,8 @@
 
 #include <stiva/usage.hpp>
 
-#include "pool/immortal.hpp"
 #include "pool/lender.hpp"
+#include "support/immortal.hpp"
 
 namespace stiva::detail {
 namespace {
@@ -58,7 +58,7 @@ void require_running() {
 }
 
 void at_finalize(std::function<void()> action) {
-  // Clearing the records may itself need something that ends at finalize.
+  // Clearing the borrowers may itself need something that ends at finalize.
   if (phase != Phase::Finalized) require_running();
   const std::lock_guard lock(running().mutex);
   running().finalize_actions.push_back(std::move(action));

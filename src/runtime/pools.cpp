@@ -2,14 +2,14 @@
 // The global pool, the user's own pools and the workspaces, as lenders.
 #include <array>
 
-#include <stiva/detail/copy_ledger.hpp>
-#include <stiva/detail/text.hpp>
-#include <stiva/detail/workspace.hpp>
+#include <stiva/detail/runtime/copy_ledger.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
+#include <stiva/detail/support/text.hpp>
 #include <stiva/scratch.hpp>
 
-#include "pool/immortal.hpp"
 #include "pool/lender.hpp"
 #include "pool/report.hpp"
+#include "support/immortal.hpp"
 
 namespace stiva {
 namespace {
@@ -100,10 +100,10 @@ void Pool::report_peak_usage(std::ostream& out) const {
   out.write(text.data(), static_cast<std::streamsize>(text.size())).flush();
 }
 
-void* detail::take_workspace(pool::Borrower& record, WorkspaceKind kind, pool::MemoryResource& resource,
+void* detail::take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool::MemoryResource& resource,
                              std::size_t bytes) {
-  return record.take(*workspace_lenders()[static_cast<std::size_t>(kind)], resource,
-                     {"stiva::workspace", bytes});
+  return borrower.take(*workspace_lenders()[static_cast<std::size_t>(kind)], resource,
+                       {"stiva::workspace", bytes});
 }
 
 void detail::throw_lock_owns_nothing(std::string_view what) {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <stiva/detail/memory_space.hpp>
+#include <stiva/detail/runtime/memory_space.hpp>
 
 #include <mutex>
 #include <vector>
 
-#include "pool/immortal.hpp"
+#include "support/immortal.hpp"
 
 #ifdef STIVA_NATIVE_CUDA
 #include "cuda/memory.hpp"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "copy/overlap.hpp"
+#include "layout/overlap.hpp"
 
 #include <algorithm>
 

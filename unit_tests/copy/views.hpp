@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include <stiva/detail/settings.hpp>
+#include <stiva/detail/support/settings.hpp>
 
 #include "support/backends.hpp"
 

@@ -29,12 +29,12 @@ void expect_total_of(const Input<T>& input, bool is_dot, const exact::Total& tot
 }
 
 template <class T>
-void check_lanes(const Input<T>& input) {
-  for (int lanes = 0; lanes <= static_cast<int>(exact::best_lanes()); ++lanes) {
+void check_instruction_sets(const Input<T>& input) {
+  for (int instructions = 0; instructions <= static_cast<int>(exact::best_instructions()); ++instructions) {
     for (const bool is_dot : {false, true}) {
-      SCOPED_TRACE(lanes);
+      SCOPED_TRACE(instructions);
       exact::Total total;
-      exact::HostAdder<T> adder(total, static_cast<exact::Lanes>(lanes), input.x.data(),
+      exact::HostAdder<T> adder(total, static_cast<exact::InstructionSet>(instructions), input.x.data(),
                                 is_dot ? input.y.data() : nullptr);
       adder.add_run({}, {1, 1}, std::ssize(input.x));
       adder.flush();
@@ -44,8 +44,8 @@ void check_lanes(const Input<T>& input) {
 }
 
 TEST(ExactKernels, EveryVectorWidthKeepsEveryBit) {
-  for_each_input<double>(check_lanes<double>);
-  for_each_input<float>(check_lanes<float>);
+  for_each_input<double>(check_instruction_sets<double>);
+  for_each_input<float>(check_instruction_sets<float>);
 }
 
 TEST(ExactKernels, SlicesReachTheEndsOfEverySpan) {
@@ -56,7 +56,7 @@ TEST(ExactKernels, SlicesReachTheEndsOfEverySpan) {
           "span " + std::to_string(span), std::vector(512, number<double>(bottom + span, ones)), {}};
       input.x[span] = number<double>(bottom, ones);
       input.y = input.x;
-      check_lanes(input);
+      check_instruction_sets(input);
     }
   }
 }

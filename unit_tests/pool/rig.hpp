@@ -34,26 +34,26 @@ struct Rig {
 class Lock {
  public:
   explicit Lock(Rig& rig) : Lock(rig, rig.stream) {}
-  Lock(Rig& rig, const SimulatedStream& stream) : rig_(&rig), record_(&pool::Borrower::open()) {
-    record_->set_stream<SimulatedStream>(stream);
+  Lock(Rig& rig, const SimulatedStream& stream) : rig_(&rig), borrower_(&pool::Borrower::open()) {
+    borrower_->set_stream<SimulatedStream>(stream);
   }
 
-  void* take(const pool::Request& request) { return record_->take(*rig_->lender, rig_->device, request); }
+  void* take(const pool::Request& request) { return borrower_->take(*rig_->lender, rig_->device, request); }
   void* take(std::size_t bytes, Label label = "scratch") { return take({label, bytes}); }
   void* take_buffer(std::size_t bytes, Allocator allocator = Allocator::Default) {
     return take({"buffer", bytes, 1, false, true, allocator});
   }
-  void also_used_on(const SimulatedStream& other) { record_->also_used_on(*Lock(*rig_, other).record_); }
-  void release() { record_->release(); }
-  pool::Borrower& record() { return *record_; }
+  void also_used_on(const SimulatedStream& other) { borrower_->also_used_on(*Lock(*rig_, other).borrower_); }
+  void release() { borrower_->release(); }
+  pool::Borrower& borrower() { return *borrower_; }
 
  private:
   struct Drop {
-    void operator()(pool::Borrower* record) const { record->drop(); }
+    void operator()(pool::Borrower* borrower) const { borrower->drop(); }
   };
 
   Rig* rig_;
-  std::unique_ptr<pool::Borrower, Drop> record_;
+  std::unique_ptr<pool::Borrower, Drop> borrower_;
 };
 
 /// The kinds of memory and stream that the pool treats differently.

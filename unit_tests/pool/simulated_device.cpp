@@ -125,11 +125,12 @@ void SimulatedDevice::wait_for_all_streams() {
   for (Queue& queue : queues_) Point(*this, queue).reach();
 }
 
-void SimulatedDevice::sweep(const pool::Stream* stream, std::span<const pool::Stretch> stretches) {
-  if (stream == nullptr || is_host_accessible()) return MemoryResource::sweep(nullptr, stretches);
-  for (const pool::Stretch& stretch : stretches)
-    static_cast<const Stream*>(stream)->queue(
-        stretch.begin, stretch.bytes, [this, stretch] { MemoryResource::sweep(nullptr, {&stretch, 1}); });
+void SimulatedDevice::check_and_fill(const pool::Stream* stream, std::span<const pool::MemoryRange> ranges) {
+  if (stream == nullptr || is_host_accessible()) return pool::host_patterns().check_and_fill(nullptr, ranges);
+  for (const pool::MemoryRange& range : ranges)
+    static_cast<const Stream*>(stream)->queue(range.begin, range.bytes, [this, range] {
+      pool::host_patterns().check_and_fill(nullptr, {&range, 1});
+    });
 }
 
 void SimulatedDevice::Stream::hold() const {

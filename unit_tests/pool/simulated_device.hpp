@@ -9,13 +9,13 @@
 #include <mutex>
 #include <vector>
 
-#include <stiva/detail/pool/interfaces.hpp>
+#include "pool/patterns.hpp"
 
 namespace stiva::test {
 
 /// A device in host memory. Work on a held stream stays queued until the test lets it go, or until the host
 /// waits for it: a wait runs the work, which is what blocking would come to, and is counted.
-class SimulatedDevice : public pool::MemoryResource {
+class SimulatedDevice : public pool::MemoryResource, private pool::PatternEngine {
  public:
   struct Traits {
     bool is_host_accessible = false;
@@ -40,7 +40,9 @@ class SimulatedDevice : public pool::MemoryResource {
   bool has_async_pool() const override { return traits_.has_async_pool; }
   void* allocate_async(const pool::Stream& stream, std::size_t bytes) override;
   void deallocate_async(const pool::Stream& stream, void* memory) override;
-  void sweep(const pool::Stream* stream, std::span<const pool::Stretch> stretches) override;
+  pool::PatternEngine& patterns() override { return *this; }
+  std::uint64_t first_difference() const override { return pool::host_patterns().first_difference(); }
+  void check_and_fill(const pool::Stream* stream, std::span<const pool::MemoryRange> ranges) override;
 
   std::atomic<std::size_t> capacity = SIZE_MAX;
   /// Is asked before each allocation, with the number of earlier attempts.

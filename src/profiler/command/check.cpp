@@ -5,11 +5,11 @@
 #include <set>
 #include <stdexcept>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
-#include "pool/words.hpp"
 #include "profiler/command/commands.hpp"
 #include "profiler/format/read.hpp"
+#include "support/words.hpp"
 
 namespace stiva::profiler {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "profiler/command/temporaries.hpp"
 

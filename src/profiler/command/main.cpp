@@ -5,7 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "build_facts.hpp"
 #include "profiler/command/commands.hpp"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "page_text.hpp"
 #include "profiler/command/document.hpp"

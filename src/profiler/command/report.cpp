@@ -6,7 +6,7 @@
 #include <iostream>
 #include <stdexcept>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "profiler/command/commands.hpp"
 #include "profiler/command/document.hpp"

@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "build_facts.hpp"
 #include "profiler/command/commands.hpp"

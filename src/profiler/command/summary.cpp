@@ -7,8 +7,8 @@
 #include <numeric>
 #include <stdexcept>
 
-#include <stiva/detail/settings.hpp>
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/settings.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "profiler/command/temporaries.hpp"
 

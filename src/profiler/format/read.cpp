@@ -14,7 +14,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "profiler/format/fields.hpp"
 

@@ -15,7 +15,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include "build_facts.hpp"
 #include "profiler/format/environment.hpp"

@@ -7,7 +7,7 @@ set(MPI_CXX_SKIP_MPICXX ON)
 
 find_package(Stiva REQUIRED COMPONENTS MPI KokkosKernels)
 # Compilers do not warn in system headers.
-set_target_properties(Stiva::stiva Stiva::stiva_pool PROPERTIES IMPORTED_NO_SYSTEM ON)
+set_target_properties(Stiva::stiva Stiva::stiva_pool Stiva::stiva_support PROPERTIES IMPORTED_NO_SYSTEM ON)
 
 get_target_property(headers Stiva::stiva HEADER_SET)
 list(FILTER headers EXCLUDE REGEX "/stiva/detail/")

@@ -7,8 +7,8 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/copy/operand.hpp>
-#include <stiva/detail/memory_space.hpp>
-#include <stiva/detail/view_shape.hpp>
+#include <stiva/detail/layout/view_shape.hpp>
+#include <stiva/detail/runtime/memory_space.hpp>
 
 // The way from typed Views into the compiled engine. A new View type costs its user no kernel.
 namespace stiva::detail::copying {

@@ -5,7 +5,7 @@
 
 #include <stiva/buffer.hpp>
 #include <stiva/detail/copy/engine.hpp>
-#include <stiva/detail/initialise.hpp>
+#include <stiva/detail/copy/fill.hpp>
 
 namespace stiva::detail::copying {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/layout/plan.hpp>
 
 // Views without their types, so that one compiled engine copies them all.
 namespace stiva::detail::copying {

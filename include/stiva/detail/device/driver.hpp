@@ -5,7 +5,7 @@
 #include <memory>
 
 #include <stiva/detail/device/queries.hpp>
-#include <stiva/detail/instance.hpp>
+#include <stiva/detail/runtime/instance.hpp>
 
 namespace stiva {
 
@@ -18,7 +18,7 @@ namespace detail::driver {
 using Instance = Kokkos::DefaultExecutionSpace;
 
 /// An instance on a stream of its own, which lasts until finalize.
-Record<Instance> create_stream(Priority priority);
+KeptInstance<Instance> create_stream(Priority priority);
 
 STIVA_API DeviceInfo info(const Instance& exec);
 

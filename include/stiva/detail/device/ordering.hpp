@@ -9,15 +9,15 @@
 namespace stiva::detail {
 
 /// A stream that no other queue has now.
-STIVA_API Record<driver::Instance> take_stream(Priority priority);
-STIVA_API void recycle_stream(Record<driver::Instance> stream, Priority priority) noexcept;
+STIVA_API KeptInstance<driver::Instance> take_stream(Priority priority);
+STIVA_API void recycle_stream(KeptInstance<driver::Instance> stream, Priority priority) noexcept;
 
 /// Stands in for a point of a stream that cannot mark one: it waits, once, for all that the stream has by
 /// then.
 template <class Exec>
 class WholeStream final : public pool::Mark {
  public:
-  explicit WholeStream(const Exec& exec) : record_(exec) {}
+  explicit WholeStream(const Exec& exec) : borrower_(exec) {}
 
   /// Blocks, because a loop that polled would otherwise never end.
   bool ready() const override {
@@ -25,13 +25,13 @@ class WholeStream final : public pool::Mark {
     return true;
   }
   void wait() const override {
-    if (is_done_ || !record_.is_open()) return;
-    record_.stream().wait();
+    if (is_done_ || !borrower_.is_open()) return;
+    borrower_.stream().wait();
     is_done_ = true;
   }
 
  private:
-  Record<Exec> record_;
+  KeptInstance<Exec> borrower_;
   mutable std::atomic<bool> is_done_ = false;
 };
 

@@ -5,7 +5,7 @@
 // user's floating-point flags, and costs the user no compile time.
 
 #include <stiva/detail/exact/total.hpp>
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/layout/plan.hpp>
 #include <stiva/errors.hpp>
 
 namespace stiva::detail::exact {

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include <stiva/detail/pool/interfaces.hpp>
-#include <stiva/detail/settings.hpp>
+#include <stiva/detail/support/settings.hpp>
 #include <stiva/label.hpp>
 
 namespace stiva::pool {

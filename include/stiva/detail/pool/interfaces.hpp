@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include <stiva/errors.hpp>
@@ -55,23 +52,10 @@ inline void order_after(const Stream& later, const Stream& earlier) {
     earlier.wait();
 }
 
-/// Four bytes that repeat through memory, starting at addresses that are multiples of four.
-using Pattern = std::uint32_t;
+class PatternEngine;
+class Sanitizer;
 
-inline constexpr std::uint64_t no_tag = UINT64_MAX;
-
-/// Memory to compare with a pattern, to overwrite with one, or both in that order.
-struct Stretch {
-  std::byte* begin = nullptr;
-  std::size_t bytes = 0;
-  std::uint64_t tag = no_tag;  ///< of its first byte, counting up from there; no_tag compares nothing
-  Pattern expected = 0;
-  Pattern written = 0;
-  bool is_written = false;
-};
-
-/// A memory space. Where a stream may be null, all earlier work is done, and so is the call's when it
-/// returns.
+/// A memory space.
 class STIVA_API MemoryResource {
  public:
   MemoryResource(std::string name, std::size_t alignment, bool is_host_accessible)
@@ -95,25 +79,16 @@ class STIVA_API MemoryResource {
   virtual void* allocate_async(const Stream& /*stream*/, std::size_t /*bytes*/) { return nullptr; }
   virtual void deallocate_async(const Stream& /*stream*/, void* /*memory*/) {}
 
-  /// Works through stretches that do not overlap, ordered on the stream. The default serves memory that the
-  /// host can touch, and is done when it returns.
-  virtual void sweep(const Stream* stream, std::span<const Stretch> stretches);
-  /// The lowest tag of a byte that a finished sweep found to differ, or no_tag. Does not block.
-  virtual std::uint64_t first_difference() const { return first_difference_; }
-
-  /// A device sanitizer, if one is attached, learns of blocks and of the loans in them.
-  virtual bool has_sanitizer() const { return false; }
-  virtual void describe_block(void* /*block*/, std::size_t /*bytes*/) {}
-  virtual void forget_block(void* /*block*/) {}
-  virtual void describe_loan(void* /*block*/, void* /*data*/, std::size_t /*bytes*/,
-                             std::string_view /*label*/) {}
-  virtual void forget_loan(void* /*data*/) {}
+  /// What STIVA_CHECK writes and compares this memory with. The default serves memory that the host can
+  /// touch.
+  virtual PatternEngine& patterns();
+  /// Null unless a device sanitizer is attached.
+  virtual Sanitizer* sanitizer() { return nullptr; }
 
  private:
   std::string name_;
   std::size_t alignment_;
   bool is_host_accessible_;
-  std::atomic<std::uint64_t> first_difference_ = no_tag;
 };
 
 }  // namespace stiva::pool

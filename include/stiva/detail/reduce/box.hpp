@@ -7,8 +7,8 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/reduce/grid.hpp>
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/launch/grid.hpp>
+#include <stiva/detail/layout/plan.hpp>
 
 namespace stiva::detail::reduction {
 

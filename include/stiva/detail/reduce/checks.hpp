@@ -7,9 +7,9 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/accessible.hpp>
+#include <stiva/detail/layout/plan.hpp>
 #include <stiva/detail/reduce/numbers.hpp>
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/runtime/accessible.hpp>
 
 namespace stiva::detail::reduction {
 

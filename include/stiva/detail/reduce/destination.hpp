@@ -6,9 +6,9 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/reduce/mailbox.hpp>
+#include <stiva/detail/launch/mailbox.hpp>
+#include <stiva/detail/layout/plan.hpp>
 #include <stiva/detail/reduce/numbers.hpp>
-#include <stiva/detail/reduce/plan.hpp>
 #include <stiva/reduce_results.hpp>
 
 namespace stiva::detail::reduction {

@@ -6,8 +6,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/launch/grid.hpp>
 #include <stiva/detail/reduce/destination.hpp>
-#include <stiva/detail/reduce/grid.hpp>
 #include <stiva/detail/reduce/runs.hpp>
 #include <stiva/detail/reduce/schedule.hpp>
 
@@ -15,7 +15,7 @@
 
 namespace stiva::detail::reduction {
 
-/// Reads a Sweep's items. Each is about 64 bytes, all in flight at once.
+/// Reads a BatchPlan's items. Each is about 64 bytes, all in flight at once.
 template <class Op>
 struct Reader {
   using State = typename Op::State;
@@ -31,31 +31,31 @@ struct Reader {
   };
 
   Source<Op> source;
-  Sweep sweep;
+  BatchPlan batches;
 
   Reader(const Source<Op>& from, const Plan& plan)
-      : source(from), sweep(make_sweep(plan, {pack_width, packs, singles, Op::has_second_view})) {}
+      : source(from), batches(make_batch_plan(plan, {pack_width, packs, singles, Op::has_second_view})) {}
 
   KOKKOS_FORCEINLINE_FUNCTION State read(std::int64_t origin, int first, int step) const {
     const Source<Op> from{source.x + origin, source.y};
     State state = Op::start();
-    if (pack_width > 1 && sweep.is_packed) {
+    if (pack_width > 1 && batches.is_packed) {
       const auto addresses =
           reinterpret_cast<std::uintptr_t>(from.x) | reinterpret_cast<std::uintptr_t>(from.y);
       // Alignment changes how a pack is loaded, never which elements it holds.
-      const bool is_aligned = sweep.keeps_alignment && addresses % sizeof(Pack) == 0;
-      for (std::int64_t item = first; item < sweep.items.size; item += step) {
-        const Offsets at = sweep.items.locate(item);
+      const bool is_aligned = batches.keeps_alignment && addresses % sizeof(Pack) == 0;
+      for (std::int64_t item = first; item < batches.items.size; item += step) {
+        const Offsets at = batches.items.locate(item);
         Op::add(state, is_aligned ? load_packs<true>(from, at) : load_packs<false>(from, at));
       }
     } else {
-      for (std::int64_t item = first; item < sweep.items.size; item += step) {
-        Op::add(state, Batch<Op, singles>::load(from, sweep.items.locate(item), sweep.slot));
+      for (std::int64_t item = first; item < batches.items.size; item += step) {
+        Op::add(state, Batch<Op, singles>::load(from, batches.items.locate(item), batches.slot));
       }
     }
     // The last threads had the fewest items.
-    for (std::int64_t n = step - 1 - first; n < sweep.rest.size; n += step) {
-      Op::add(state, Batch<Op, 1>::load(from, sweep.rest.locate(n).plus(1, sweep.rest_origin), {}));
+    for (std::int64_t n = step - 1 - first; n < batches.rest.size; n += step) {
+      Op::add(state, Batch<Op, 1>::load(from, batches.rest.locate(n).plus(1, batches.rest_origin), {}));
     }
     return state;
   }
@@ -74,12 +74,12 @@ struct Reader {
   KOKKOS_FORCEINLINE_FUNCTION auto load_packs(const Source<Op>& from, const Offsets& first) const {
     Batch<Op, packs * pack_width> batch;
     for (int p = 0; p < packs; ++p) {
-      const Offsets at = first.plus(p, sweep.slot);
+      const Offsets at = first.plus(p, batches.slot);
       load_pack<Aligned>(from.x + at.x, batch.x + p * pack_width);
       if constexpr (Op::has_second_view) {
         load_pack<Aligned>(from.y + at.y, batch.y + p * pack_width);
       } else {
-        for (int i = 0; i < pack_width; ++i) batch.y[p * pack_width + i] = at.y + i * sweep.y_in_pack;
+        for (int i = 0; i < pack_width; ++i) batch.y[p * pack_width + i] = at.y + i * batches.y_in_pack;
       }
     }
     return batch;
@@ -98,7 +98,7 @@ struct WholeView : Op {
   Reader<Op> reader;
 
   GridShape grid(const Machine& machine) const {
-    return grid_for(machine, reader.sweep.items.size + reader.sweep.rest.size);
+    return grid_for(machine, reader.batches.items.size + reader.batches.rest.size);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t /*output*/, int first, int step) const {
@@ -131,14 +131,14 @@ struct LongAxes : Op {
 template <class Exec, class Op, class Out>
 struct ShortAxesKernel {
   using State = typename Op::State;
-  static constexpr int outputs_a_thread = sizeof(State) <= 24 ? 4 : 2;
+  static constexpr int outputs_per_thread = sizeof(State) <= 24 ? 4 : 2;
 
   GridShape grid;
   Source<Op> source;
   Out* out;
   AxisPlan plan;
 
-  KOKKOS_FORCEINLINE_FUNCTION int tile_length() const { return grid.columns * outputs_a_thread; }
+  KOKKOS_FORCEINLINE_FUNCTION int tile_length() const { return grid.columns * outputs_per_thread; }
   /// Each lane's row of the team array starts in other banks.
   KOKKOS_FORCEINLINE_FUNCTION int pitch() const {
     const int padding = static_cast<int>(128 / sizeof(State)) / grid.lanes;
@@ -146,22 +146,22 @@ struct ShortAxesKernel {
   }
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
-    const Seat seat = Seat::of(team.team_rank(), grid);
+    const ThreadPosition position = ThreadPosition::of(team.team_rank(), grid);
     const std::int64_t tile_start = std::int64_t{team.league_rank()} * tile_length();
     const std::int64_t left = grid.outputs - tile_start;
     const int count = left < tile_length() ? static_cast<int>(left) : tile_length();
 
-    State states[outputs_a_thread];
-    std::int64_t origins[outputs_a_thread];
-    for (int k = 0; k < outputs_a_thread; ++k) {
+    State states[outputs_per_thread];
+    std::int64_t origins[outputs_per_thread];
+    for (int k = 0; k < outputs_per_thread; ++k) {
       states[k] = Op::start();
       // A place past the end repeats the first output, which keeps branches out of the loop below.
-      const int place = seat.column + k * grid.columns;
+      const int place = position.column + k * grid.columns;
       origins[k] = place < count ? tile_start + place : tile_start;
     }
     locate_all(origins);
     const auto length = static_cast<int>(plan.reduced.size);
-    for (int n = seat.lane; n < length;) {
+    for (int n = position.lane; n < length;) {
       const Source<Op> row{source.x + plan.reduced.locate(n).x};
       const auto has = [&](int depth) {
         return plan.reduced.rank == 1 && n + (depth - 1) * grid.lanes < length;
@@ -173,15 +173,15 @@ struct ShortAxesKernel {
     }
 
     if (grid.lanes == 1) {
-      for (int k = 0; k < outputs_a_thread; ++k) {
-        const int place = seat.column + k * grid.columns;
+      for (int k = 0; k < outputs_per_thread; ++k) {
+        const int place = position.column + k * grid.columns;
         if (place < count) store(tile_start + place, states[k]);
       }
       return;
     }
     State* const cells = team_array<State>(team, grid.lanes * pitch());
-    for (int k = 0; k < outputs_a_thread; ++k) {
-      cells[seat.lane * pitch() + seat.column + k * grid.columns] = states[k];
+    for (int k = 0; k < outputs_per_thread; ++k) {
+      cells[position.lane * pitch() + position.column + k * grid.columns] = states[k];
     }
     team.team_barrier();
     for (int place = team.team_rank(); place < count; place += grid.team_size) {
@@ -196,9 +196,10 @@ struct ShortAxesKernel {
   KOKKOS_FORCEINLINE_FUNCTION int add(State* states, const Source<Op>& row,
                                       const std::int64_t* origins) const {
     const Offsets step{grid.lanes * plan.reduced.stride[0].x, 0};
-    Batch<Op, Depth> loaded[outputs_a_thread];
-    for (int k = 0; k < outputs_a_thread; ++k) loaded[k] = Batch<Op, Depth>::load(row, {origins[k], 0}, step);
-    for (int k = 0; k < outputs_a_thread; ++k) Op::add(states[k], loaded[k]);
+    Batch<Op, Depth> loaded[outputs_per_thread];
+    for (int k = 0; k < outputs_per_thread; ++k)
+      loaded[k] = Batch<Op, Depth>::load(row, {origins[k], 0}, step);
+    for (int k = 0; k < outputs_per_thread; ++k) Op::add(states[k], loaded[k]);
     return Depth;
   }
 
@@ -207,14 +208,14 @@ struct ShortAxesKernel {
   }
 
   /// Replaces the numbers of outputs by the offsets of their inputs.
-  KOKKOS_FORCEINLINE_FUNCTION void locate_all(std::int64_t (&outputs)[outputs_a_thread]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void locate_all(std::int64_t (&outputs)[outputs_per_thread]) const {
     const Plan& kept = plan.kept;
-    std::int64_t offsets[outputs_a_thread] = {};
+    std::int64_t offsets[outputs_per_thread] = {};
     for (int d = 0; d < kept.rank - 1; ++d) {
-      for (int k = 0; k < outputs_a_thread; ++k)
+      for (int k = 0; k < outputs_per_thread; ++k)
         offsets[k] += kept.extent[d].split(outputs[k]) * kept.stride[d].x;
     }
-    for (int k = 0; k < outputs_a_thread; ++k)
+    for (int k = 0; k < outputs_per_thread; ++k)
       outputs[k] = offsets[k] + outputs[k] * kept.stride[kept.rank - 1].x;
   }
 };
@@ -277,14 +278,14 @@ void reduce_axes_on_device(const char* label, const Exec& exec, const Machine& m
                            Out* out) {
   if (has_short_outputs(plan)) {
     using Kernel = ShortAxesKernel<Exec, Op, Out>;
-    const GridShape grid = wide_grid(machine, plan, Kernel::outputs_a_thread);
+    const GridShape grid = wide_grid(machine, plan, Kernel::outputs_per_thread);
     const Kernel kernel{grid, source, out, plan};
     launch_teams<4>(label, exec, grid.tiles, grid.team_size,
                     team_array_bytes<typename Op::State>(grid.lanes == 1 ? 0 : grid.lanes * kernel.pitch()),
                     kernel);
   } else {
     const LongAxes<Op, Out> work{{}, out, plan.kept, {source, plan.reduced}};
-    run_grid(label, exec, workspace, deep_grid(machine, plan, work.reader.sweep), work);
+    run_grid(label, exec, workspace, deep_grid(machine, plan, work.reader.batches), work);
   }
 }
 

@@ -8,11 +8,11 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/instance.hpp>
+#include <stiva/detail/launch/grid.hpp>
 #include <stiva/detail/reduce/box.hpp>
-#include <stiva/detail/reduce/grid.hpp>
 #include <stiva/detail/reduce/rules.hpp>
 #include <stiva/detail/reduce/runs.hpp>
+#include <stiva/detail/runtime/instance.hpp>
 
 // The fast paths of stiva::parallel_reduce, and the test of whether a call can take one.
 

@@ -6,12 +6,12 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/instance.hpp>
+#include <stiva/detail/launch/grid.hpp>
 #include <stiva/detail/reduce/destination.hpp>
-#include <stiva/detail/reduce/grid.hpp>
 #include <stiva/detail/reduce/runs.hpp>
 #include <stiva/detail/reduce/schedule.hpp>
-#include <stiva/detail/workspace.hpp>
+#include <stiva/detail/runtime/instance.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
 
 // The named reductions on a CPU.
 

@@ -7,7 +7,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/value_types.hpp>
+#include <stiva/detail/layout/value_types.hpp>
 
 // The types that reductions compute in, and the monoids that they compute with.
 
@@ -27,7 +27,7 @@ using Comparable =
 
 /// What they are added up as.
 template <class T>
-using Total = std::conditional_t<
+using SumType = std::conditional_t<
     std::is_integral_v<T>,
     std::conditional_t<std::is_unsigned_v<T> && !std::is_same_v<T, bool>, std::uint64_t, std::int64_t>,
     Comparable<T>>;
@@ -42,7 +42,7 @@ struct RealPart<Kokkos::complex<T>> {
 };
 
 template <class T>
-using Magnitude = typename RealPart<Total<T>>::type;
+using Magnitude = typename RealPart<SumType<T>>::type;
 
 /// Double, or long double where the elements are.
 template <class T>
@@ -72,14 +72,14 @@ using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
 
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Magnitude<T> magnitude(const T& x) {
-  const auto value = static_cast<Total<T>>(x);
+  const auto value = static_cast<SumType<T>>(x);
   if constexpr (is_complex<T>) {
     // hypot(infinity, NaN) is infinity.
     return is_nan(x.real()) || is_nan(x.imag()) ? x.real() + x.imag() : Kokkos::hypot(x.real(), x.imag());
   } else if constexpr (std::is_unsigned_v<T>) {
     return value;
   } else if constexpr (std::is_integral_v<T>) {
-    return value < 0 ? static_cast<Total<T>>(0 - static_cast<std::uint64_t>(value)) : value;
+    return value < 0 ? static_cast<SumType<T>>(0 - static_cast<std::uint64_t>(value)) : value;
   } else {
     return Kokkos::fabs(value);
   }

@@ -50,11 +50,11 @@ struct IsZero {
 
 struct ConjugateProduct {
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION Total<T> operator()(const T& x, const T& y) const {
+  KOKKOS_FORCEINLINE_FUNCTION SumType<T> operator()(const T& x, const T& y) const {
     if constexpr (is_complex<T>) {
       return Kokkos::conj(x) * y;
     } else {
-      return Times<Total<T>>::combine(static_cast<Total<T>>(x), static_cast<Total<T>>(y));
+      return Times<SumType<T>>::combine(static_cast<SumType<T>>(x), static_cast<SumType<T>>(y));
     }
   }
 };
@@ -100,13 +100,13 @@ struct Folding : Operation<T> {
 };
 
 template <class T>
-struct Sum : Folding<T, Plus<Total<T>>, As<Total<T>>> {};
+struct Sum : Folding<T, Plus<SumType<T>>, As<SumType<T>>> {};
 
 template <class T>
-struct Product : Folding<T, Times<Total<T>>, As<Total<T>>> {};
+struct Product : Folding<T, Times<SumType<T>>, As<SumType<T>>> {};
 
 template <class T>
-struct Dot : Folding<T, Plus<Total<T>>, ConjugateProduct> {
+struct Dot : Folding<T, Plus<SumType<T>>, ConjugateProduct> {
   static constexpr bool has_second_view = true;
 };
 
@@ -256,7 +256,7 @@ struct Moments : Operation<T> {
   struct State {
     std::int64_t count;
     Real centre, first, second;  ///< the last two are sums of x - centre and of its square
-    Total<T> sum;
+    SumType<T> sum;
     Value min, max;  ///< max alone keeps a NaN
   };
   static constexpr bool needs_order = true;
@@ -285,7 +285,7 @@ struct Moments : Operation<T> {
     state.count += other.count;
     state.first += other.first;
     state.second += other.second;
-    state.sum = Plus<Total<T>>::combine(state.sum, other.sum);
+    state.sum = Plus<SumType<T>>::combine(state.sum, other.sum);
     state.min = LeastIgnoringNan<Value>::combine(state.min, other.min);
     state.max = Extreme<Value, End::High>::combine(state.max, other.max);
   }
@@ -309,7 +309,7 @@ struct Moments : Operation<T> {
     if (before == 0) state.centre = static_cast<Real>(static_cast<Value>(run.first_x()));
     Fold<Plus<Real>, Deviation<1>> first{{state.centre}};
     Fold<Plus<Real>, Deviation<2>> second{{state.centre}};
-    Fold<Plus<Total<T>>, As<Total<T>>> total;
+    Fold<Plus<SumType<T>>, As<SumType<T>>> total;
     Fold<LeastIgnoringNan<Value>, As<Value>> least;
     Fold<Extreme<Value, End::High>, As<Value>> greatest;
     run.fold(first, second, total, least, greatest);

@@ -7,7 +7,7 @@
 
 #include <Kokkos_Macros.hpp>
 
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/layout/plan.hpp>
 
 // The runs of elements that operations add. A run is never empty, and has length(), first_x(), first_y() and
 // fold(folds...), which makes one pass for all of its Folds.

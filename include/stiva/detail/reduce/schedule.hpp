@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <stiva/detail/reduce/grid.hpp>
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/launch/grid.hpp>
+#include <stiva/detail/layout/plan.hpp>
 #include <stiva/errors.hpp>
 
 // How the elements of a Plan are shared out among threads. All of it follows from shapes and the machine's
@@ -25,7 +25,7 @@ struct Loads {
 
 /// Cuts a Plan into items, each a batch of loads that lie `slot` apart, so that a thread locates once a
 /// batch.
-struct Sweep {
+struct BatchPlan {
   bool is_packed = false;
   bool keeps_alignment = false;  ///< every pack is a multiple of 16 bytes from the origin
   std::int64_t y_in_pack = 0;
@@ -35,14 +35,14 @@ struct Sweep {
   Plan rest;  ///< the elements that fill no batch
 };
 
-STIVA_API Sweep make_sweep(const Plan& plan, const Loads& loads);
+STIVA_API BatchPlan make_batch_plan(const Plan& plan, const Loads& loads);
 
 /// For outputs with many elements each: a thread's loads all belong to one output.
-STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const Sweep& sweep);
+STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPlan& batches);
 
-/// For outputs with few elements each: a thread works on `outputs_a_thread` at once.
+/// For outputs with few elements each: a thread works on `outputs_per_thread` at once.
 STIVA_API bool has_short_outputs(const AxisPlan& plan);
-STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_a_thread);
+STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread);
 
 // --- CPUs
 

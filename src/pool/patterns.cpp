@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "pool/patterns.hpp"
+
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 
-#include <stiva/detail/pool/interfaces.hpp>
+#include "support/immortal.hpp"
 
 namespace stiva::pool {
 namespace {
@@ -39,17 +42,31 @@ std::size_t find_difference(const void* memory, std::size_t bytes, Pattern patte
   return bytes;
 }
 
+class HostPatterns final : public PatternEngine {
+ public:
+  void check_and_fill(const Stream* /*stream*/, std::span<const MemoryRange> ranges) override {
+    for (const MemoryRange& range : ranges) {
+      if (range.tag != no_tag) {
+        const std::size_t offset = find_difference(range.begin, range.bytes, range.expected);
+        if (offset < range.bytes)
+          first_difference_ = std::min<std::uint64_t>(first_difference_, range.tag + offset);
+      }
+      if (range.is_written) write_pattern(range.begin, range.bytes, range.written);
+    }
+  }
+  std::uint64_t first_difference() const override { return first_difference_; }
+
+ private:
+  std::atomic<std::uint64_t> first_difference_ = no_tag;
+};
+
 }  // namespace
 
-void MemoryResource::sweep(const Stream* /*stream*/, std::span<const Stretch> stretches) {
-  for (const Stretch& stretch : stretches) {
-    if (stretch.tag != no_tag) {
-      const std::size_t offset = find_difference(stretch.begin, stretch.bytes, stretch.expected);
-      if (offset < stretch.bytes)
-        first_difference_ = std::min<std::uint64_t>(first_difference_, stretch.tag + offset);
-    }
-    if (stretch.is_written) write_pattern(stretch.begin, stretch.bytes, stretch.written);
-  }
+PatternEngine& host_patterns() {
+  static detail::Immortal<HostPatterns> engine;
+  return *engine;
 }
+
+PatternEngine& MemoryResource::patterns() { return host_patterns(); }
 
 }  // namespace stiva::pool

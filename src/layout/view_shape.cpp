@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <stiva/detail/view_shape.hpp>
+#include <stiva/detail/layout/view_shape.hpp>
 
 #include <stdexcept>
 #include <string>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 namespace stiva::detail {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/layout/value_types.hpp>
 #include <stiva/detail/pool/borrower.hpp>
-#include <stiva/detail/value_types.hpp>
 
 // From a View type and its constructor's arguments to the memory that it needs.
 namespace stiva::detail {

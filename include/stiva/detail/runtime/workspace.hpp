@@ -3,13 +3,13 @@
 
 #include <cstddef>
 
-#include <stiva/detail/memory_space.hpp>
+#include <stiva/detail/runtime/memory_space.hpp>
 
 namespace stiva::detail {
 
 enum class WorkspaceKind { Uninitialised, Zeroed, HostVisible };
 
-STIVA_API void* take_workspace(pool::Borrower& record, WorkspaceKind kind, pool::MemoryResource& resource,
+STIVA_API void* take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool::MemoryResource& resource,
                                std::size_t bytes);
 
 /// Scratch for Stiva's own kernels, for the length of one call. It comes from pools apart, so it is in
@@ -17,30 +17,30 @@ STIVA_API void* take_workspace(pool::Borrower& record, WorkspaceKind kind, pool:
 template <class Exec>
 class Workspace {
  public:
-  explicit Workspace(const Exec& exec) : record_(open_record(exec)) {}
+  explicit Workspace(const Exec& exec) : borrower_(open_borrower(exec)) {}
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
-  ~Workspace() { record_.drop(); }
+  ~Workspace() { borrower_.drop(); }
 
   /// Uninitialised memory of the instance's own space.
   void* device(std::size_t bytes) {
-    return take_workspace(record_, WorkspaceKind::Uninitialised, resource_of<Exec>(), bytes);
+    return take_workspace(borrower_, WorkspaceKind::Uninitialised, resource_of<Exec>(), bytes);
   }
 
   /// The same, but all zero. The caller's kernels must leave it all zero.
   void* zeroed(std::size_t bytes) {
-    return take_workspace(record_, WorkspaceKind::Zeroed, resource_of<Exec>(), bytes);
+    return take_workspace(borrower_, WorkspaceKind::Zeroed, resource_of<Exec>(), bytes);
   }
 
   /// Uninitialised memory for both the instance and the host. The caller waits for the writes to it before
   /// this object ends.
   void* host_visible(std::size_t bytes) {
     using Space = std::conditional_t<is_synchronous<Exec>, Kokkos::HostSpace, PinnedSpace>;
-    return take_workspace(record_, WorkspaceKind::HostVisible, resource_of<Space>(), bytes);
+    return take_workspace(borrower_, WorkspaceKind::HostVisible, resource_of<Space>(), bytes);
   }
 
  private:
-  pool::Borrower& record_;
+  pool::Borrower& borrower_;
 };
 
 }  // namespace stiva::detail

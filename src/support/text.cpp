@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
 
-#include "pool/words.hpp"
+#include "support/words.hpp"
 
 namespace stiva::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <stiva/detail/memory_space.hpp>
+#include <stiva/detail/runtime/memory_space.hpp>
 
 // The kernels behind zeros, filled and clone. They see raw memory, so that a new View type costs no new
 // kernel.

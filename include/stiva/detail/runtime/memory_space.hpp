@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include <stiva/detail/instance.hpp>
+#include <stiva/detail/runtime/instance.hpp>
 
 // Memory spaces as the pool's resources.
 namespace stiva::detail {
@@ -25,8 +25,7 @@ class STIVA_API KokkosResource : public pool::MemoryResource {
  public:
   using MemoryResource::MemoryResource;
   void wait_for_all_streams() override;
-  void sweep(const pool::Stream* stream, std::span<const pool::Stretch> stretches) override;
-  std::uint64_t first_difference() const override;
+  pool::PatternEngine& patterns() override;
 };
 
 template <class MemorySpace>

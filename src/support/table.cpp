@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "pool/table.hpp"
+#include "support/table.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <stiva/detail/reduce/plan.hpp>
+#include <stiva/detail/layout/plan.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-#include <stiva/detail/reduce/mailbox.hpp>
+#include <stiva/detail/launch/mailbox.hpp>
 
 namespace stiva::detail {
 

@@ -6,7 +6,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/device/pointers.hpp>
-#include <stiva/detail/settings.hpp>
+#include <stiva/detail/support/settings.hpp>
 
 namespace stiva {
 

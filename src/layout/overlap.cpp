@@ -2,7 +2,7 @@
 // Two elements coincide when a sum of strides, each taken a bounded number of times, hits a given distance.
 // That is hard in general. But the strides of real Views nest or share divisors, so a search that always
 // branches on the term with the fewest candidates ends within a few steps, whatever the extents.
-#include "copy/overlap.hpp"
+#include "layout/overlap.hpp"
 
 #include <algorithm>
 #include <array>

@@ -6,7 +6,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/workspace.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
 #include <stiva/errors.hpp>
 
 // Hands one small value from a kernel to the host, sooner than a fence would:

@@ -9,19 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include <stiva/allocator.hpp>
 #include <stiva/errors.hpp>
 
-namespace stiva {
-
-/// Where the memory of a View or buffer comes from.
-enum class Allocator {
-  Default,  ///< what STIVA_ALLOCATOR says, or Caching
-  Caching,  ///< the pool's blocks
-  Async,    ///< the driver's stream-ordered pool; Caching for memory that has none
-  Direct,   ///< one allocation from Kokkos each
-};
-
-namespace detail {
+namespace stiva::detail {
 
 enum class ReduceStrategy { Auto, Kokkos, Grid };
 
@@ -49,5 +40,4 @@ STIVA_API Settings parse_settings(const std::function<const char*(const char*)>&
 /// The environment's settings, read at the first call that succeeds.
 STIVA_API const Settings& settings();
 
-}  // namespace detail
-}  // namespace stiva
+}  // namespace stiva::detail

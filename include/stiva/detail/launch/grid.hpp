@@ -7,11 +7,11 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/instance.hpp>
-#include <stiva/detail/reduce/mailbox.hpp>
-#include <stiva/detail/reduce/plan.hpp>
-#include <stiva/detail/settings.hpp>
-#include <stiva/detail/workspace.hpp>
+#include <stiva/detail/launch/mailbox.hpp>
+#include <stiva/detail/layout/plan.hpp>
+#include <stiva/detail/runtime/instance.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
+#include <stiva/detail/support/settings.hpp>
 
 // A whole reduction in one launch. Each team joins its threads' states and writes a partial result; the last
 // team to finish joins those in a fixed order. run_grid does all of that for a `Work`, which has:
@@ -147,12 +147,12 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_last_team(const Team& team, unsigned* counte
 }
 
 /// Where a thread stands in its team's tile.
-struct Seat {
+struct ThreadPosition {
   int lane;  ///< `lanes` or more in a thread that is left over
   int column;
   int pitch;  ///< in threads, from one lane to the next
 
-  KOKKOS_FORCEINLINE_FUNCTION static Seat of(int thread, const GridShape& grid) {
+  KOKKOS_FORCEINLINE_FUNCTION static ThreadPosition of(int thread, const GridShape& grid) {
     if (grid.lanes_are_adjacent) return {thread % grid.lanes, thread / grid.lanes, 1};
     return {thread / grid.columns, thread % grid.columns, grid.columns};
   }
@@ -174,19 +174,21 @@ struct GridKernel {
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
     constexpr bool one = Work::has_one_output;
-    const Seat seat = one ? Seat{team.team_rank(), 0, 1} : Seat::of(team.team_rank(), grid);
+    const ThreadPosition position =
+        one ? ThreadPosition{team.team_rank(), 0, 1} : ThreadPosition::of(team.team_rank(), grid);
     const int tile = one ? 0 : team.league_rank() % grid.tiles;
     const int part = one ? team.league_rank() : team.league_rank() / grid.tiles;
     const std::int64_t outputs = one ? 1 : grid.outputs;
-    const std::int64_t output = std::int64_t{tile} * grid.columns + seat.column;
-    const bool has_work = one || (output < outputs && seat.lane < grid.lanes);
-    const bool leads = has_work && seat.lane == 0;
+    const std::int64_t output = std::int64_t{tile} * grid.columns + position.column;
+    const bool has_work = one || (output < outputs && position.lane < grid.lanes);
+    const bool leads = has_work && position.lane == 0;
     State* const cell = team_array<State>(team, grid.team_size) + team.team_rank();
 
-    State state = has_work ? work.accumulate(output, part * grid.lanes + seat.lane, grid.parts * grid.lanes)
-                           : work.start();
+    State state = has_work
+                      ? work.accumulate(output, part * grid.lanes + position.lane, grid.parts * grid.lanes)
+                      : work.start();
     for (bool is_whole = grid.parts == 1;; is_whole = true) {
-      join_lanes(team, work, state, cell, seat.pitch, seat.lane, grid.lanes);
+      join_lanes(team, work, state, cell, position.pitch, position.lane, grid.lanes);
       if (is_whole) break;
       if constexpr (JoinsOnHost<Work>) {
         if (to_host) {
@@ -197,7 +199,7 @@ struct GridKernel {
       }
       if (leads) partials[part * outputs + output] = state;
       if (!is_last_team(team, counters + tile, grid.parts)) return;
-      state = has_work ? join_partials(partials + output, outputs, seat.lane) : work.start();
+      state = has_work ? join_partials(partials + output, outputs, position.lane) : work.start();
     }
     if (leads) work.finish(output, state);
   }

@@ -100,67 +100,67 @@ bool is_capturing(const Exec& exec) {
 /// and std::invalid_argument for a setting that cannot be read.
 STIVA_API void require_running();
 
-/// Runs `action` in Kokkos::finalize, after the records were cleared; the last one given runs first.
+/// Runs `action` in Kokkos::finalize, after the borrowers were cleared; the last one given runs first.
 /// Thread-safe.
 STIVA_API void at_finalize(std::function<void()> action);
 
 /// Kept until finalize, because making one may allocate. Calls require_running().
 STIVA_API const Kokkos::DefaultExecutionSpace& default_instance();
 
-/// Opens a record for `exec`, which the caller owns.
+/// Opens a borrower for `exec`, which the caller owns.
 template <class Exec>
-pool::Borrower& open_record(const Exec& exec) {
+pool::Borrower& open_borrower(const Exec& exec) {
   static_assert(Kokkos::is_execution_space_v<Exec>,
                 "stiva: the first argument must be an execution space instance");
   const Kokkos::DefaultExecutionSpace& usual = default_instance();
-  pool::Borrower& record = pool::Borrower::open();
+  pool::Borrower& borrower = pool::Borrower::open();
   if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) {
     if (exec == usual) {
-      record.set_stream<StreamOf<Exec>>(&usual);
-      return record;
+      borrower.set_stream<StreamOf<Exec>>(&usual);
+      return borrower;
     }
   }
-  record.set_stream<StreamOf<Exec>>(exec);
-  return record;
+  borrower.set_stream<StreamOf<Exec>>(exec);
+  return borrower;
 }
 
-/// The instance of a record that was opened for an Exec. Throws MisuseError after finalize.
+/// The instance of a borrower that was opened for an Exec. Throws MisuseError after finalize.
 template <class Exec>
-const Exec& instance_of(const pool::Borrower& record) {
-  return static_cast<const InstanceStream<Exec>&>(record.stream()).exec();
+const Exec& instance_of(const pool::Borrower& borrower) {
+  return static_cast<const InstanceStream<Exec>&>(borrower.stream()).exec();
 }
 
-/// A counted handle on a record. Like a View, it can be copied in a kernel, where it counts nothing.
-class SharedRecord {
+/// A counted handle on a borrower. Like a View, it can be copied in a kernel, where it counts nothing.
+class BorrowerRef {
  public:
-  SharedRecord() = default;
-  explicit SharedRecord(pool::Borrower& opened) : record_(&opened) {}
-  KOKKOS_FUNCTION SharedRecord(const SharedRecord& other) noexcept : record_(other.record_) {
-    KOKKOS_IF_ON_HOST((if (record_ != nullptr) record_->share();))
+  BorrowerRef() = default;
+  explicit BorrowerRef(pool::Borrower& opened) : borrower_(&opened) {}
+  KOKKOS_FUNCTION BorrowerRef(const BorrowerRef& other) noexcept : borrower_(other.borrower_) {
+    KOKKOS_IF_ON_HOST((if (borrower_ != nullptr) borrower_->share();))
   }
-  KOKKOS_FUNCTION SharedRecord(SharedRecord&& other) noexcept : record_(other.record_) {
-    other.record_ = nullptr;
+  KOKKOS_FUNCTION BorrowerRef(BorrowerRef&& other) noexcept : borrower_(other.borrower_) {
+    other.borrower_ = nullptr;
   }
-  KOKKOS_FUNCTION SharedRecord& operator=(SharedRecord other) noexcept {
-    Kokkos::kokkos_swap(record_, other.record_);
+  KOKKOS_FUNCTION BorrowerRef& operator=(BorrowerRef other) noexcept {
+    Kokkos::kokkos_swap(borrower_, other.borrower_);
     return *this;
   }
-  KOKKOS_FUNCTION ~SharedRecord() { KOKKOS_IF_ON_HOST((if (record_ != nullptr) record_->drop();)) }
+  KOKKOS_FUNCTION ~BorrowerRef() { KOKKOS_IF_ON_HOST((if (borrower_ != nullptr) borrower_->drop();)) }
 
   /// Null for a default-constructed or moved-from handle.
-  KOKKOS_FUNCTION pool::Borrower* get() const { return record_; }
-  pool::Borrower* operator->() const { return record_; }
+  KOKKOS_FUNCTION pool::Borrower* get() const { return borrower_; }
+  pool::Borrower* operator->() const { return borrower_; }
 
  private:
-  pool::Borrower* record_ = nullptr;
+  pool::Borrower* borrower_ = nullptr;
 };
 
 /// Keeps an instance until the last copy ends or Kokkos is finalized, whichever comes first.
 template <class Exec>
-class Record : public SharedRecord {
+class KeptInstance : public BorrowerRef {
  public:
-  Record() = default;
-  explicit Record(const Exec& exec) : SharedRecord(open_record(exec)) {}
+  KeptInstance() = default;
+  explicit KeptInstance(const Exec& exec) : BorrowerRef(open_borrower(exec)) {}
 
   /// False after a move, and after finalize.
   bool is_open() const { return get() != nullptr && !get()->is_closed(); }

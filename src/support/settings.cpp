@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <stiva/detail/settings.hpp>
+#include <stiva/detail/support/settings.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <initializer_list>
 
-#include <stiva/detail/text.hpp>
+#include <stiva/detail/support/text.hpp>
 
-#include "pool/immortal.hpp"
-#include "pool/words.hpp"
+#include "support/immortal.hpp"
+#include "support/words.hpp"
 
 namespace stiva::detail {
 namespace {

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+namespace stiva {
+
+/// Where the memory of a View or buffer comes from.
+enum class Allocator {
+  Default,  ///< what STIVA_ALLOCATOR says, or Caching
+  Caching,  ///< the pool's blocks
+  Async,    ///< the driver's stream-ordered pool; Caching for memory that has none
+  Direct,   ///< one allocation from Kokkos each
+};
+
+}  // namespace stiva
