@@ -7,9 +7,6 @@ target_sources(stiva PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/inc
 target_include_directories(stiva PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(stiva PUBLIC cxx_std_20)
 target_link_libraries(stiva PUBLIC Kokkos::kokkos stiva_pool)
-if(STIVA_KOKKOS_HAS_CUDA AND NOT STIVA_PORTABLE)
-  target_compile_definitions(stiva PUBLIC STIVA_NATIVE_CUDA)
-endif()
 
 # Each directory adds its sources to stiva, or has targets of its own.
 stiva_add_subdirectories()

@@ -6,10 +6,11 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
-#include <stiva/detail/copy/engine.hpp>
-#include <stiva/detail/device/ordering.hpp>
-#include <stiva/detail/runtime/accessible.hpp>
+#include <stiva/detail/runtime/queues.hpp>
+#include <stiva/detail/runtime/view_checks.hpp>
+#include <stiva/device_types.hpp>
 
 namespace stiva {
 namespace detail {
@@ -25,14 +26,19 @@ void check_argument(const Exec& exec, std::string_view caller, const ViewOrPoint
   }
 }
 
-/// From a View's first element to the end of its last.
-template <class View>
-std::size_t bytes_spanned(const View& view) {
-  return view.size() == 0 ? 0
-                          : (copying::last_offset(shape_of(view)) + 1) * sizeof(typename View::value_type);
+}  // namespace detail
+
+/// What the device driver says of the memory behind a pointer.
+inline MemoryKind memory_kind(const void* pointer) {
+  return pointer == nullptr ? MemoryKind::Unregistered : detail::backend::memory_kind(pointer);
 }
 
-}  // namespace detail
+/// Whether work on `exec` can read and write through the pointer. No for a null pointer.
+template <class Exec>
+  requires Kokkos::is_execution_space_v<Exec>
+Accessibility accessibility(const Exec& exec, const void* pointer) {
+  return detail::accessibility_of(exec, pointer);
+}
 
 /// Throws std::invalid_argument if `exec` surely cannot reach one of the Views or pointers. Empty Views and
 /// null pointers pass.
@@ -45,7 +51,7 @@ void check_accessible([[maybe_unused]] const Exec& exec, const Views&... views) 
 /// nothing. On a host back end it is the default instance.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Queue {
-  static constexpr bool has_stream = detail::copying::is_device<Exec>;
+  static constexpr bool has_stream = detail::is_device<Exec>;
 
  public:
   using execution_space = Exec;
@@ -92,14 +98,15 @@ class Event {
     if constexpr (!detail::is_synchronous<Exec>) {
       detail::require_running();
       mark_ = detail::StreamOf<Exec>(exec).mark();
-      is_native_ = mark_ != nullptr;
-      if (is_native_) return;
+      is_event_ = mark_ != nullptr;
+      if (is_event_) return;
       if (detail::is_capturing(exec)) throw MisuseError("stiva::Event: the stream is capturing a graph");
       mark_ = std::make_shared<detail::WholeStream<Exec>>(exec);
     }
   }
 
-  /// Does not block, except on the portable path of a device, which has no other way to know.
+  /// Throws std::runtime_error after a kernel has faulted. Does not block, except on the portable path of a
+  /// device, which has no other way to know.
   bool ready() const { return mark_ == nullptr || mark_->ready(); }
 
   void wait() const {
@@ -110,7 +117,7 @@ class Event {
   /// host instance, and on the portable path.
   template <class Exec>
   void wait_on(const Exec& other) const {
-    if (is_native_ && mark_ != nullptr)
+    if (is_event_ && mark_ != nullptr)
       detail::StreamOf<Exec>(other).wait_for(*mark_);
     else
       wait();
@@ -118,34 +125,38 @@ class Event {
 
  private:
   std::shared_ptr<pool::Mark> mark_;
-  bool is_native_ = false;
+  bool is_event_ = false;
 };
+
+/// The devices that this process can use; in a build with none, the host. Only the one that Kokkos uses has
+/// its free bytes, because asking another would take memory on it.
+STIVA_API std::vector<DeviceInfo> devices();
 
 /// The instance's device, or the host. Blocks that Stiva holds idle do not count as free.
 template <class Exec>
   requires Kokkos::is_execution_space_v<Exec>
 DeviceInfo device_info([[maybe_unused]] const Exec& exec) {
-  if constexpr (detail::copying::is_device<Exec>)
-    return detail::driver::info(exec);
+  if constexpr (detail::is_device<Exec>)
+    return detail::backend::device_info(exec);
   else
-    return detail::host_info();
+    return detail::backend::host_info();
 }
 
-/// Moves a View's managed memory to where `exec` runs, ordered on it. A hint: for other memory, and on the
-/// portable path, it does nothing.
+/// Moves a View's managed memory to where `exec` runs, ordered on it. A hint: for other memory, and on SYCL
+/// and the portable path, it does nothing.
 template <class Exec, class View>
   requires Kokkos::is_execution_space_v<Exec>
 void prefetch([[maybe_unused]] const Exec& exec, const View& view) {
-  if constexpr (detail::copying::is_device<Exec>)
-    detail::driver::prefetch(&exec, view.data(), detail::bytes_spanned(view));
+  if constexpr (detail::is_device<Exec>)
+    detail::backend::prefetch(exec, view.data(), detail::bytes_spanned(detail::array_of(view)));
   else
-    detail::driver::prefetch(nullptr, view.data(), detail::bytes_spanned(view));
+    detail::backend::prefetch_to_host(view.data(), detail::bytes_spanned(detail::array_of(view)));
 }
 
 /// A hint too. It stays with the pages, so take it back before pooled memory is released.
 template <class View>
 void advise(const View& view, Advice advice) {
-  detail::driver::advise(view.data(), detail::bytes_spanned(view), advice);
+  detail::backend::advise(view.data(), detail::bytes_spanned(detail::array_of(view)), advice);
 }
 
 }  // namespace stiva

@@ -11,6 +11,10 @@
 
 namespace stiva {
 
+/// The dimensions to reduce; see `axes`.
+template <int... Dimensions>
+struct Axes {};
+
 /// What argmin and argmax find in a View of T with this rank. For an empty View every index is -1.
 template <class T, std::size_t Rank = 1>
 struct Extremum {

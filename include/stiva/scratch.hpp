@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include <stiva/detail/copy/engine.hpp>
 #include <stiva/detail/copy/fill.hpp>
 #include <stiva/detail/layout/view_shape.hpp>
 #include <stiva/label.hpp>
@@ -18,8 +19,6 @@ namespace detail {
 
 /// The return type of the deleted overloads, which compilers print.
 struct the_lock_must_outlive_its_views_so_give_it_a_name;
-
-[[noreturn]] STIVA_API void throw_lock_owns_nothing(std::string_view what);
 
 template <class View, class Space = typename View::device_type>
 using ViewLike = Kokkos::View<typename View::non_const_data_type, typename View::array_layout, Space,
@@ -90,14 +89,16 @@ class ScratchLock {
   /// gaps.
   template <class View>
   [[nodiscard]] detail::ViewLike<View> like(const Label& label, const View& model) const& {
-    return view<detail::ViewLike<View>>(label, detail::compact_layout(model));
+    return view<detail::ViewLike<View>>(label, detail::packed_layout(model));
   }
 
   /// like(), with the model's values.
   template <class View>
   [[nodiscard]] detail::ViewLike<View> clone(const Label& label, const View& model) const& {
     const auto copy = like(label, model);
-    detail::copy_compactly(exec(), copy.data(), model);
+    detail::copying::EngineFor<Exec>::clone(
+        exec(), Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
+        detail::array_of(copy), detail::array_of(model));
     return copy;
   }
 
@@ -105,7 +106,7 @@ class ScratchLock {
   template <class View>
   [[nodiscard]] detail::ViewLike<View, Kokkos::HostSpace> mirror(const Label& label,
                                                                  const View& model) const& {
-    return view<detail::ViewLike<View, Kokkos::HostSpace>>(label, detail::compact_layout(model));
+    return view<detail::ViewLike<View, Kokkos::HostSpace>>(label, detail::packed_layout(model));
   }
 
   template <class... Type, class... Arguments>

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
-#include <stdexcept>
 
-#include <stiva/detail/device/pointers.hpp>
 #include <stiva/detail/runtime/copy_ledger.hpp>
+#include <stiva/detail/runtime/instance.hpp>
+#include <stiva/detail/runtime/view_checks.hpp>
 #include <stiva/detail/support/settings.hpp>
 #include <stiva/detail/support/text.hpp>
 
@@ -16,35 +16,29 @@
 namespace stiva::detail::copying {
 namespace {
 
-std::string join(std::span<const std::int64_t> numbers, const char* separator) {
-  std::string text;
-  for (const std::int64_t number : numbers) text += (text.empty() ? "" : separator) + std::to_string(number);
-  return text;
-}
-
 std::string name_of(const Operand& operand) {
-  return describe_view(operand.label_of(operand.view), operand.data);
+  return view_name(operand.label_of(operand.view), operand.data);
 }
 
-/// `"u" (2 x 3)`
 std::string describe(const Operand& operand) {
-  const Shape& shape = operand.shape;
-  return name_of(operand) + " (" +
-         (shape.rank == 0 ? "scalar" : join(std::span(shape.extent, shape.rank), " x ")) + ")";
+  return describe_view(operand.label_of(operand.view), operand);
 }
 
 std::string strides_of(const Shape& shape) {
-  return "strides (" + join(std::span(shape.stride, shape.rank), ", ") + ")";
+  return "strides (" + join_numbers(std::span(shape.stride, shape.rank), ", ") + ")";
 }
 
-[[noreturn]] void refuse(const char* caller, const Operand& to, const Operand& from,
-                         const std::string& reason) {
-  throw std::invalid_argument(std::string(caller) + ": cannot copy " + describe(from) + " into " +
-                              describe(to) + ": " + reason);
+[[noreturn]] void refuse_copy(const char* caller, const Operand& to, const Operand& from,
+                              const std::string& reason) {
+  refuse(caller, "cannot copy " + describe(from) + " into " + describe(to) + ": " + reason);
 }
 
-bool is_empty(const Shape& shape) {
-  return std::find(shape.extent, shape.extent + shape.rank, 0) != shape.extent + shape.rank;
+/// That the pointer is not surely outside the View's memory space.
+void check_place(const char* caller, const Operand& operand) {
+  require_running();
+  const std::string label = operand.label_of(operand.view);
+  if (operand.place != Place::Device) check_pointer(HostExec(), caller, operand.data, label);
+  if (operand.place != Place::Host) check_pointer(default_instance(), caller, operand.data, label);
 }
 
 /// Whether sums of offsets are far from overflowing. A negative extent or stride is a huge one to Kokkos.
@@ -85,7 +79,7 @@ void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& fr
     const char* const fault = count < 0                    ? "is negative"
                               : count > to.shape.extent[0] ? "is more than the destination holds"
                                                            : "is more than the source holds";
-    refuse(caller, to, from, "a count of " + std::to_string(count) + " " + fault);
+    refuse_copy(caller, to, from, "a count of " + std::to_string(count) + " " + fault);
   }
   to.shape.extent[0] = from.shape.extent[0] = count;
 }
@@ -95,8 +89,7 @@ void keep_element(const char* caller, std::span<const std::int64_t> index, Opera
   std::int64_t offset = 0;
   for (int d = 0; d < operand.shape.rank; ++d) {
     if (index[d] < 0 || index[d] >= operand.shape.extent[d]) {
-      throw std::invalid_argument(std::string(caller) + ": index (" + join(index, ", ") + ") is outside " +
-                                  describe(operand));
+      refuse(caller, "index (" + join_numbers(index, ", ") + ") is outside " + describe(operand));
     }
     offset += index[d] * operand.shape.stride[d];
   }
@@ -105,30 +98,29 @@ void keep_element(const char* caller, std::span<const std::int64_t> index, Opera
 }
 
 void check_operand(const char* caller, const Operand& operand, bool is_written) {
-  const auto refuse_operand = [&](const std::string& fault) {
-    throw std::invalid_argument(std::string(caller) + ": " + describe(operand) + " " + fault);
-  };
   if (is_empty(operand.shape)) return;
-  if (const char* fault = fault_of(operand)) refuse_operand(fault);
+  if (const char* fault = fault_of(operand)) refuse(caller, describe(operand) + " " + fault);
   if (is_written && !is_dense(operand.shape) && repeats_elements(operand.shape))
-    refuse_operand(repetition_in(operand.shape));
+    refuse(caller, describe(operand) + " " + repetition_in(operand.shape));
   if (settings().check) check_place(caller, operand);
 }
 
 CopyKind check_copy(const char* caller, const Operand& to, const Operand& from) {
-  if (!same_extents(to.shape, from.shape)) refuse(caller, to, from, "their extents differ");
+  if (!same_extents(to.shape, from.shape)) refuse_copy(caller, to, from, "their extents differ");
   if (is_empty(to.shape)) return CopyKind::Nothing;
-  if (const char* fault = fault_of(to)) refuse(caller, to, from, std::string("the destination ") + fault);
-  if (const char* fault = fault_of(from)) refuse(caller, to, from, std::string("the source ") + fault);
+  if (const char* fault = fault_of(to))
+    refuse_copy(caller, to, from, std::string("the destination ") + fault);
+  if (const char* fault = fault_of(from)) refuse_copy(caller, to, from, std::string("the source ") + fault);
   if (is_same_array(to, from)) return CopyKind::Nothing;
 
   const CopyKind kind = is_one_run(to.shape, from.shape) ? CopyKind::OneRun : CopyKind::Strided;
   if (kind == CopyKind::Strided && !is_dense(to.shape) && repeats_elements(to.shape))
-    refuse(caller, to, from, "the destination " + repetition_in(to.shape));
+    refuse_copy(caller, to, from, "the destination " + repetition_in(to.shape));
   if (share_memory(to, from)) {
-    refuse(caller, to, from,
-           "they overlap (the source has " + strides_of(from.shape) + ", and the destination has " +
-               strides_of(to.shape) + " at an offset of " + std::to_string(to.data - from.data) + " bytes)");
+    refuse_copy(caller, to, from,
+                "they overlap (the source has " + strides_of(from.shape) + ", and the destination has " +
+                    strides_of(to.shape) + " at an offset of " + std::to_string(to.data - from.data) +
+                    " bytes)");
   }
   if (settings().check) {
     check_place(caller, to);

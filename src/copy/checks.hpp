@@ -17,7 +17,4 @@ CopyKind check_copy(const char* caller, const Operand& to, const Operand& from);
 /// Counts a copy that was queued, and traces it.
 void record_copy(const Operand& to, const Operand& from, CopyKind kind);
 
-/// Throws std::invalid_argument if the pointer is surely not in the View's memory space.
-void check_place(const char* caller, const Operand& operand);
-
 }  // namespace stiva::detail::copying

@@ -4,12 +4,10 @@
 #include <stiva/detail/copy/engine.hpp>
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 #include <string>
 
 #include <stiva/buffer.hpp>
-#include <stiva/detail/runtime/accessible.hpp>
+#include <stiva/detail/runtime/view_checks.hpp>
 #include <stiva/detail/runtime/workspace.hpp>
 
 #include "copy/checks.hpp"
@@ -17,9 +15,6 @@
 
 namespace stiva::detail::copying {
 namespace {
-
-using DeviceExec = Kokkos::DefaultExecutionSpace;
-using HostExec = Kokkos::DefaultHostExecutionSpace;
 
 /// Bounds the staging memory, and is enough to hide the cost of starting a transfer.
 constexpr std::int64_t piece_bytes = std::int64_t{32} << 20;
@@ -62,32 +57,12 @@ void copy_on_host_now(const Array& to, const Array& from, CopyKind kind) {
   fence(host);
 }
 
-/// The dimensions from the smallest stride to the largest.
-std::array<int, max_rank> order_of(const Shape& shape) {
-  std::array<int, max_rank> order;
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int d) { return std::tuple(d >= shape.rank, shape.stride[d], d); });
-  return order;
-}
-
-/// The same extents and order of dimensions, without gaps, and with no memory yet.
-Array packed_like(const Array& model) {
-  Array packed{nullptr, model.element_size, model.shape};
-  const auto order = order_of(model.shape);
-  std::int64_t stride = 1;
-  for (int i = 0; i < model.shape.rank; ++i) {
-    packed.shape.stride[order[i]] = stride;
-    stride *= model.shape.extent[order[i]];
-  }
-  return packed;
-}
-
 /// Cuts across the host's slowest dimensions, so that the pieces of a dense side are dense.
 template <class Visit>
 void for_each_piece(const Array& host, const Array& device, const Visit& visit) {
   const std::int64_t bytes = bytes_in(host);
   if (bytes <= std::max(piece_bytes, host.element_size)) return visit(host, device);
-  const auto order = order_of(host.shape);
+  const auto order = stride_order(host.shape);
   int i = host.shape.rank - 1;
   while (host.shape.extent[order[i]] == 1) --i;
   const int slowest = order[i];
@@ -103,7 +78,7 @@ void for_each_piece(const Array& host, const Array& device, const Visit& visit) 
 class Link {
  public:
   Link(const DeviceExec& exec, const Array& host, const Array& device)
-      : workspace_(exec), host_end(packed_like(host)), device_end(host_end) {
+      : workspace_(exec), host_end{nullptr, host.element_size, packed(host.shape)}, device_end(host_end) {
     const auto bytes = static_cast<std::size_t>(bytes_in(host));
     if (!is_dense(host.shape)) pinned_ = make_pinned_buffer<std::byte*>(exec, "stiva::deep_copy", bytes);
     host_end.data = pinned_ ? pinned_.data() : host.data;
@@ -164,7 +139,7 @@ void upload_from_host_space(const char* caller, const DeviceExec& exec, const Op
                             const Operand& from, CopyKind kind) {
   // Memory beyond the device's reach is read before the driver returns, and is written by no queued work.
   // But a HostSpace View may point into pinned memory, and some devices reach all of the host's.
-  const auto is_read_in_order = [&] { return accessibility(exec, from.data) != Accessibility::No; };
+  const auto is_read_in_order = [&] { return accessibility_of(exec, from.data) != Accessibility::No; };
   if (is_capturing(exec) && is_read_in_order()) refuse_if_capturing(caller, exec);
   if (kind == CopyKind::OneRun) {
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
@@ -203,7 +178,6 @@ void route(const char* caller, const Exec& exec, const Operand& to, const Operan
   } else {
     if (to.place != Place::Device && from.place != Place::Device) return copy_within(exec, to, from, kind);
     // A host instance cannot order the device's kind, so the whole copy is made here and now.
-    require_running();
     fence(exec);
     copy_with_device(caller, default_instance(), to, from, kind);
     fence(default_instance());
@@ -211,13 +185,6 @@ void route(const char* caller, const Exec& exec, const Operand& to, const Operan
 }
 
 }  // namespace
-
-void check_place(const char* caller, const Operand& operand) {
-  require_running();
-  const std::string label = operand.label_of(operand.view);
-  if (operand.place != Place::Device) check_pointer(HostExec(), caller, operand.data, label);
-  if (operand.place != Place::Host) check_pointer(default_instance(), caller, operand.data, label);
-}
 
 template <int Index>
 void Engine<Index>::copy(const char* caller, const Backend<Index>& exec, const Operand& to,
@@ -234,6 +201,14 @@ void Engine<Index>::copy_and_wait(const char* caller, const Backend<Index>& exec
   refuse_if_capturing(caller, exec);
   copy(caller, exec, to, from);
   fence(exec);
+}
+
+template <int Index>
+void Engine<Index>::clone(const Backend<Index>& exec, bool is_reachable, const Array& to, const Array& from) {
+  if (is_empty(to.shape)) return;
+  if (is_reachable) return rearrange(exec, to, from);
+  fence(exec);
+  copy_on_host_now(to, from, CopyKind::Strided);
 }
 
 template <int Index>

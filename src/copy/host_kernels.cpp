@@ -37,7 +37,7 @@ void copy_words(const Job& job, std::int64_t task) {
 // Through a buffer, because rows whose distance is a power of two evict one another from the cache.
 template <int Size>
 void transpose_tile(const Job& job, const Tiling& tiling, std::int64_t index) {
-  constexpr int longest_side = 1 << (tile_bits(Size) - narrowest_tile_bits);
+  constexpr int longest_side = 1 << (max_tile_bits(Size) - narrowest_tile_bits);
   struct Side {
     std::int64_t to[longest_side], from[longest_side];
 
@@ -56,7 +56,7 @@ void transpose_tile(const Job& job, const Tiling& tiling, std::int64_t index) {
   // A tile's ranges are too short for the processor to see the next ones coming.
   constexpr int ahead = 6;
   constexpr int words_per_line = 64 / Size;
-  std::byte buffer[1 << tile_bits(Size)][Size];
+  std::byte buffer[1 << max_tile_bits(Size)][Size];
   for (int row = 0; row < tile.rows; ++row) {
     for (int column = 0; row + ahead < tile.rows && column < tile.columns; column += words_per_line)
       __builtin_prefetch(job.from + rows.from[row + ahead] + columns.from[column]);

@@ -31,10 +31,9 @@ std::optional<Tiling> make_tiling(const Plan& words, int word_size) {
   using Order = std::array<int, max_rank>;
   Order in_destination;
   std::iota(in_destination.begin(), in_destination.end(), 0);
-  Order in_source = in_destination;
-  // A stride of 0 reads from the cache, so it goes last.
-  const auto key = [&](int d) { return std::pair(static_cast<std::uint64_t>(words.stride[d].y - 1), d); };
-  std::ranges::sort(in_source, {}, [&](int d) { return std::pair(d >= words.rank, key(d)); });
+  Shape source{words.rank};
+  for (int d = 0; d < words.rank; ++d) source.stride[d] = words.stride[d].y;
+  const Order in_source = stride_order(source);
   if (in_source[0] == 0) return std::nullopt;
 
   Tiling tiling;
@@ -57,16 +56,19 @@ std::optional<Tiling> make_tiling(const Plan& words, int word_size) {
   for (int d = 0; d < words.rank; ++d)
     if (!is_taken[d]) take(longer, d);
 
-  const int bits = tile_bits(word_size);
+  cut_tiles(tiling, max_tile_bits(word_size));
+  return tiling;
+}
+
+}  // namespace
+
+void cut_tiles(Tiling& tiling, int bits) {
   tiling.row_bits = std::min(bits_to_cover(tiling.rows.size),
                              std::max(bits - bits_to_cover(tiling.columns.size), (bits + 1) / 2));
   tiling.column_bits = bits - tiling.row_bits;
   tiling.tiles_down = Extent(divide_up(tiling.rows.size, 1 << tiling.row_bits));
   tiling.tile_count = tiling.tiles_down.length() * divide_up(tiling.columns.size, 1 << tiling.column_bits);
-  return tiling;
 }
-
-}  // namespace
 
 std::optional<Job> make_job(const Array& to, const Array& from) {
   const Plan elements = make_plan(to.shape, from.shape);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "copy/array.hpp"
+#include <stiva/detail/layout/plan.hpp>
 
 // A strided copy as the kernels see it: in words, the widest that every address allows. Offsets::x is the
 // destination's, and Offsets::y the source's.
@@ -21,9 +21,12 @@ struct Tiling {
   std::int64_t tile_count = 0;
 };
 
-/// A tile holds 2^tile_bits words, and is at least 2^narrowest_tile_bits wide either way.
-constexpr int tile_bits(int word_size) { return word_size <= 4 ? 12 : word_size == 8 ? 11 : 10; }
+/// A tile holds up to 2^max_tile_bits words, and is 2^narrowest_tile_bits wide either way if it can be.
+constexpr int max_tile_bits(int word_size) { return word_size <= 4 ? 12 : word_size == 8 ? 11 : 10; }
 inline constexpr int narrowest_tile_bits = 2;
+
+/// Sets the size of the tiles: 2^bits words each.
+STIVA_API void cut_tiles(Tiling& tiling, int bits);
 
 /// The part of the matrix that one tile covers.
 struct Tile {
@@ -52,7 +55,7 @@ struct Job {
 };
 
 /// Nothing if the words of an element would be one dimension more than a plan has.
-std::optional<Job> make_job(const Array& to, const Array& from);
+STIVA_API std::optional<Job> make_job(const Array& to, const Array& from);
 
 /// The host shares a job out in tasks of some tens of kilobytes.
 std::int64_t host_task_count(const Job& job);

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <tuple>
 
-#include <stiva/detail/copy/engine.hpp>
+#include <stiva/detail/launch/teams.hpp>
 
 #include "copy/job.hpp"
 
@@ -22,39 +22,40 @@ using WordOf =
     std::tuple_element_t<std::countr_zero(unsigned{Size}),
                          std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, WidestWord>>;
 
-inline constexpr int team_size = 256;
-
 // The loops over a thread's words have constant bounds, and all loads come before the first store, so that
 // they are in flight together.
 
 template <class Word>
 struct GatherKernel {
   static constexpr int words_per_thread = 4;
+  /// Neighbouring threads take neighbouring words, in groups of this many.
+  static constexpr int group = 256;
 
   Word* to;
   const Word* from;
   Plan words;
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
-    const std::int64_t lane = thread & (team_size - 1);
+    const std::int64_t lane = thread & (group - 1);
     const std::int64_t first = (thread - lane) * words_per_thread + lane;
     Word values[words_per_thread] = {};
     std::int64_t places[words_per_thread] = {};
     for (int i = 0; i < words_per_thread; ++i) {
-      if (first + i * team_size >= words.size) continue;
-      const Offsets at = words.locate(first + i * team_size);
+      if (first + i * group >= words.size) continue;
+      const Offsets at = words.locate(first + i * group);
       values[i] = from[at.y];
       places[i] = at.x;
     }
     for (int i = 0; i < words_per_thread; ++i)
-      if (first + i * team_size < words.size) to[places[i]] = values[i];
+      if (first + i * group < words.size) to[places[i]] = values[i];
   }
 };
 
 /// A team reads its tile along the columns and writes it along the rows, through its scratch memory.
 template <class Word>
 struct TransposeKernel {
-  static constexpr int words_per_thread = (1 << tile_bits(sizeof(Word))) / team_size;
+  static constexpr int words_per_thread = (1 << max_tile_bits(sizeof(Word))) / max_team_size;
+  static constexpr int resident_teams = 4;
 
   Word* to;
   const Word* from;
@@ -68,10 +69,21 @@ struct TransposeKernel {
            (pitch() << tiling.row_bits) * sizeof(Word);
   }
 
+  /// Cuts tiles that fit the machine: a smaller team takes a smaller tile.
+  TeamLaunch fit(const Machine& machine) {
+    const auto bytes_for = [this](int threads) {
+      cut_tiles(tiling, std::countr_zero(static_cast<unsigned>(threads * words_per_thread)));
+      return scratch_bytes() + sizeof(Offsets);
+    };
+    const int team_size = machine.fitted(bytes_for, resident_teams).team_size;
+    const std::size_t bytes = bytes_for(team_size);
+    return {static_cast<int>(tiling.tile_count), team_size, bytes};
+  }
+
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const Tile tile(tiling, team.league_rank());
-    const int thread = team.team_rank();
+    const int thread = team.team_rank(), team_size = team.team_size();
     const int row_mask = (1 << tiling.row_bits) - 1;
     const int column_mask = (1 << tiling.column_bits) - 1;
     auto* const rows =
@@ -105,43 +117,32 @@ struct TransposeKernel {
   }
 };
 
-template <class Word, class Exec>
-void launch_on_device(const Exec& exec, const Job& job) {
-  // Otherwise Kokkos passes a large functor through constant memory, and waits for that to be free.
-  using AsArgument = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
-  auto* const to = reinterpret_cast<Word*>(job.to);
-  const auto* const from = reinterpret_cast<const Word*>(job.from);
-  if (job.tiling) {
-    const TransposeKernel<Word> kernel{to, from, *job.tiling};
-    Kokkos::TeamPolicy<Exec, AsArgument, Kokkos::LaunchBounds<team_size, 4>> policy(
-        exec, static_cast<int>(job.tiling->tile_count), team_size);
-    policy.set_scratch_size(0, Kokkos::PerTeam(kernel.scratch_bytes() + sizeof(Offsets)));
-    Kokkos::parallel_for("stiva::transpose", policy, kernel);
-  } else {
-    const std::int64_t teams = divide_up(job.words.size, team_size * GatherKernel<Word>::words_per_thread);
-    Kokkos::parallel_for(
-        "stiva::copy",
-        Kokkos::RangePolicy<Exec, AsArgument, Kokkos::IndexType<std::int64_t>>(exec, 0, teams * team_size),
-        GatherKernel<Word>{to, from, job.words});
-  }
+template <class Exec>
+void copy_on_device(const Exec& exec, const Machine& machine, const Job& job) {
+  with_word_size(job, [&](auto size) {
+    using Word = WordOf<decltype(size)::value>;
+    auto* const to = reinterpret_cast<Word*>(job.to);
+    const auto* const from = reinterpret_cast<const Word*>(job.from);
+    if (job.tiling) {
+      TransposeKernel<Word> kernel{to, from, *job.tiling};
+      const TeamLaunch launch = kernel.fit(machine);
+      launch_teams<TransposeKernel<Word>::resident_teams>("stiva::transpose", exec, machine, launch, kernel);
+    } else {
+      using Kernel = GatherKernel<Word>;
+      const std::int64_t groups = divide_up(job.words.size, Kernel::group * Kernel::words_per_thread);
+      Kokkos::parallel_for("stiva::copy", Range<Exec>(exec, 0, groups * Kernel::group),
+                           Kernel{to, from, job.words});
+    }
+  });
 }
-
-struct HostKernel {
-  Job job;
-
-  void operator()(std::int64_t task) const { run_host_task(job, task); }
-};
 
 template <class Exec>
 void launch(const Exec& exec, const Job& job) {
   if constexpr (is_device<Exec>) {
-    with_word_size(job, [&](auto size) { launch_on_device<WordOf<decltype(size)::value>>(exec, job); });
+    copy_on_device(exec, machine_of(exec), job);
   } else {
-    const std::int64_t tasks = host_task_count(job);
-    if (is_synchronous<Exec> && tasks == 1) return run_host_task(job, 0);
-    Kokkos::parallel_for(job.tiling ? "stiva::transpose" : "stiva::copy",
-                         Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, tasks),
-                         HostKernel{job});
+    const auto task = [&](std::int64_t index) { run_host_task(job, index); };
+    run_tasks(job.tiling ? "stiva::transpose" : "stiva::copy", exec, host_task_count(job), TaskRef::to(task));
   }
 }
 

@@ -5,8 +5,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/exact/terms.hpp>
-#include <stiva/detail/exact/unroll.hpp>
 
 #include "exact/strict_math.hpp"
 
@@ -34,7 +34,7 @@ struct Expansion {
 
   template <class Sink>
   KOKKOS_FORCEINLINE_FUNCTION void spill(Sink& sink) const {
-    STIVA_UNROLL
+    STIVA_DETAIL_UNROLL
     for (int i = 0; i < Count; ++i) add_number(sink, parts_of(parts[i]));
   }
 };

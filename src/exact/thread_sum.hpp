@@ -5,9 +5,9 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/exact/launch.hpp>
-#include <stiva/detail/exact/unroll.hpp>
-#include <stiva/detail/reduce/schedule.hpp>
+#include <stiva/detail/layout/batch_plan.hpp>
 
 #include "exact/expansion.hpp"
 #include "exact/team_digits.hpp"
@@ -31,7 +31,7 @@ class ThreadSum {
       batches_.rest_origin = Offsets{}.plus(plan.size - batches_.rest.size, plan.stride[0]);
       batches_.items.size = (plan.size - batches_.rest.size) / batch;
     } else {
-      batches_ = reduction::make_batch_plan(
+      batches_ = make_batch_plan(
           plan, {.pack_width = 1, .packs = batch, .singles = batch, .has_second_view = Sum::reads_y});
     }
   }
@@ -78,7 +78,7 @@ class ThreadSum {
     }
     sum.spill(digits);
     sum = Sum();
-    STIVA_UNROLL
+    STIVA_DETAIL_UNROLL
     for (int i = 0; i < batch; ++i) spill(x[i], y[i], digits);
   }
 
@@ -93,7 +93,7 @@ class ThreadSum {
   const T* x_;
   const T* y_;
   bool is_tiled_ = false;
-  reduction::BatchPlan batches_;
+  BatchPlan batches_;
 };
 
 }  // namespace stiva::detail::exact

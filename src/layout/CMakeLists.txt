@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-target_sources(stiva PRIVATE overlap.cpp plan.cpp view_shape.cpp)
+target_sources(stiva PRIVATE batch_plan.cpp overlap.cpp plan.cpp shape.cpp view_shape.cpp)

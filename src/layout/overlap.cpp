@@ -10,7 +10,9 @@
 #include <numeric>
 #include <utility>
 
-namespace stiva::detail::copying {
+#include <stiva/detail/layout/plan.hpp>
+
+namespace stiva::detail {
 namespace {
 
 /// The values 0, step, ..., most * step.
@@ -136,4 +138,4 @@ bool repeats_elements(const Shape& shape) {
   return false;
 }
 
-}  // namespace stiva::detail::copying
+}  // namespace stiva::detail

@@ -12,6 +12,7 @@ find_package(MPI REQUIRED COMPONENTS CXX)
 add_library(stiva_mpi allreduce.cpp communicator.cpp peak_report.cpp)
 add_library(Stiva::mpi ALIAS stiva_mpi)
 target_link_libraries(stiva_mpi PUBLIC Stiva::stiva MPI::MPI_CXX)
+target_include_directories(stiva_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 stiva_set_warnings(stiva_mpi)
 set_target_properties(stiva_mpi PROPERTIES EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -13,6 +13,7 @@
 #include <stiva/usage.hpp>
 
 #include "communicator.hpp"
+#include "support/table.hpp"
 
 namespace stiva {
 namespace {
@@ -31,11 +32,10 @@ class Spread {
 
   std::size_t maximum() const { return maximum_; }
 
-  void write_row(std::ostream& out, int all_ranks, const std::string& name) const {
-    for (const std::size_t bytes : {ranks_ < all_ranks ? 0 : minimum_, sum_ / all_ranks, maximum_}) {
-      out << std::setw(12) << detail::format_size(bytes);
-    }
-    out << std::setw(9) << rank_of_maximum_ << "  " << name << '\n';
+  detail::TableRow row(int all_ranks, const std::string& name) const {
+    return {name, detail::format_size(ranks_ < all_ranks ? 0 : minimum_),
+            detail::format_size(sum_ / all_ranks), detail::format_size(maximum_),
+            std::to_string(rank_of_maximum_)};
   }
 
  private:
@@ -84,16 +84,17 @@ void add_packed_reports(std::map<std::string, SpaceSummary>& summaries, int rank
 }
 
 void write_summary(std::ostream& out, const std::string& name, const SpaceSummary& space, int ranks) {
-  out << '\n' << detail::printable(name) << "\n     minimum        mean     maximum  on rank\n";
-  space.peak.write_row(out, ranks, "peak");
-  space.reserved.write_row(out, ranks, "reserved");
+  std::vector<detail::TableRow> rows{{"", "minimum", "mean", "maximum", "on rank"},
+                                     space.peak.row(ranks, "peak"),
+                                     space.reserved.row(ranks, "reserved")};
   std::vector<std::pair<std::string, Spread>> labels(space.live_at_peak.begin(), space.live_at_peak.end());
   std::ranges::sort(labels, [](const auto& a, const auto& b) {
     return a.second.maximum() != b.second.maximum() ? a.second.maximum() > b.second.maximum()
                                                     : a.first < b.first;
   });
-  if (!labels.empty()) out << "  Live at each rank's peak:\n";
-  for (const auto& [label, bytes] : labels) bytes.write_row(out, ranks, detail::quote(label));
+  if (!labels.empty()) rows.push_back({"Live at each rank's peak:"});
+  for (const auto& [label, bytes] : labels) rows.push_back(bytes.row(ranks, detail::quote(label)));
+  out << '\n' << detail::printable(name) << '\n' << detail::format_table(rows);
   if (space.to_reserve.maximum() > 0) {
     out << "  Enough for every rank: STIVA_RESERVE=" << detail::printable(name) << '='
         << detail::format_size_setting(space.to_reserve.maximum()) << '\n';

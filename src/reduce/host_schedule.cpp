@@ -4,8 +4,6 @@
 
 #include <stiva/detail/reduce/schedule.hpp>
 
-#include "reduce/strides.hpp"
-
 // Nothing here depends on the number of threads, and so neither do the bits of a result.
 
 namespace stiva::detail::reduction {
@@ -92,14 +90,6 @@ HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes) {
   cut_into_parts(schedule, std::min({max_tasks / 4 / schedule.tiles,
                                      schedule.tile_length * length / elements_per_task, length / 256}));
   return schedule;
-}
-
-bool cpu_has_avx2() {
-#if defined(__x86_64__) && !defined(__CUDA_ARCH__)
-  return __builtin_cpu_supports("avx2");
-#else
-  return false;
-#endif
 }
 
 }  // namespace stiva::detail::reduction

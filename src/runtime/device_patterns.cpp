@@ -75,10 +75,8 @@ std::uint64_t* finding_word() {
 class DevicePatterns final : public pool::PatternEngine {
  public:
   void check_and_fill(const pool::Stream* stream, std::span<const pool::MemoryRange> ranges) override {
-    // Device memory is lent under device instances only.
-    using Device = Kokkos::DefaultExecutionSpace;
-    const Device exec =
-        stream != nullptr ? static_cast<const InstanceStream<Device>*>(stream)->exec() : Device();
+    const DeviceExec* const ordering = device_instance_of(stream);
+    const DeviceExec exec = ordering != nullptr ? *ordering : DeviceExec();
     while (!ranges.empty()) {
       PatternKernel kernel;
       for (; kernel.count < PatternKernel::max_ranges && !ranges.empty(); ranges = ranges.subspan(1)) {
@@ -87,9 +85,10 @@ class DevicePatterns final : public pool::PatternEngine {
       }
       Kokkos::parallel_for(
           "stiva::check",
-          Kokkos::RangePolicy<Device, Kokkos::IndexType<std::int64_t>>(exec, 0, kernel.threads()), kernel);
+          Kokkos::RangePolicy<DeviceExec, Kokkos::IndexType<std::int64_t>>(exec, 0, kernel.threads()),
+          kernel);
     }
-    if (stream == nullptr) exec.fence("stiva::check");
+    if (ordering == nullptr) exec.fence("stiva::check");
   }
 
   std::uint64_t first_difference() const override {

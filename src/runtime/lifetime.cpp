@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include <stiva/detail/backend/device.hpp>
+#include <stiva/detail/support/text.hpp>
 #include <stiva/usage.hpp>
 
 #include "pool/lender.hpp"
@@ -36,6 +38,7 @@ void finalize() {
   pool::Lender::trim_all();
   auto& actions = running().finalize_actions;
   for (; !actions.empty(); actions.pop_back()) actions.back()();
+  backend::shut_down();
   running().default_instance.reset();
 }
 
@@ -67,6 +70,13 @@ void at_finalize(std::function<void()> action) {
 const Kokkos::DefaultExecutionSpace& default_instance() {
   require_running();
   return *kept_default;
+}
+
+void throw_lock_owns_nothing(std::string_view what) {
+  throw MisuseError(
+      "stiva: " + quote(what) +
+      " was asked of a ScratchLock that is a copy or was moved from, and so owns nothing; pass the "
+      "lock by reference");
 }
 
 }  // namespace stiva::detail

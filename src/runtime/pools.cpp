@@ -4,8 +4,7 @@
 
 #include <stiva/detail/runtime/copy_ledger.hpp>
 #include <stiva/detail/runtime/workspace.hpp>
-#include <stiva/detail/support/text.hpp>
-#include <stiva/scratch.hpp>
+#include <stiva/pool.hpp>
 
 #include "pool/lender.hpp"
 #include "pool/report.hpp"
@@ -104,13 +103,6 @@ void* detail::take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool:
                              std::size_t bytes) {
   return borrower.take(*workspace_lenders()[static_cast<std::size_t>(kind)], resource,
                        {"stiva::workspace", bytes});
-}
-
-void detail::throw_lock_owns_nothing(std::string_view what) {
-  throw MisuseError(
-      "stiva: " + quote(what) +
-      " was asked of a ScratchLock that is a copy or was moved from, and so owns nothing; pass the "
-      "lock by reference");
 }
 
 }  // namespace stiva

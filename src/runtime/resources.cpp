@@ -4,23 +4,33 @@
 #include <mutex>
 #include <vector>
 
-#include "support/immortal.hpp"
+#include <stiva/detail/backend/device.hpp>
 
-#ifdef STIVA_NATIVE_CUDA
-#include "cuda/memory.hpp"
-#endif
+#include "support/immortal.hpp"
 
 namespace stiva::detail {
 namespace {
 
+class DeviceResource final : public SpaceResource<DeviceSpace> {
+ public:
+  // A host instance could not order the driver's pool.
+  bool has_async_pool() const override {
+    return !detail::is_host_accessible<DeviceSpace> && backend::has_async_pool();
+  }
+  void* allocate_async(const pool::Stream& stream, std::size_t bytes) override {
+    return backend::allocate_async(static_cast<const DeviceStream&>(stream).exec(), bytes);
+  }
+  void deallocate_async(const pool::Stream& stream, void* memory) override {
+    backend::deallocate_async(static_cast<const DeviceStream&>(stream).exec(), memory);
+  }
+  pool::Sanitizer* sanitizer() override { return backend::sanitizer(); }
+};
+
 struct Resources {
   Resources() {
-#ifdef STIVA_NATIVE_CUDA
-    all.push_back(cuda::make_device_resource());
-#endif
     // The first of a name is the one that is found.
     all.push_back(std::make_unique<SpaceResource<Kokkos::HostSpace>>());
-    all.push_back(std::make_unique<SpaceResource<DeviceSpace>>());
+    all.push_back(std::make_unique<DeviceResource>());
     all.push_back(std::make_unique<SpaceResource<PinnedSpace>>());
     all.push_back(std::make_unique<SpaceResource<SharedSpace>>());
   }

@@ -194,16 +194,14 @@ TEST(Trace, PrintsALineForEachCopyIfAsked) {
                 : "");
 }
 
-#ifdef STIVA_NATIVE_CUDA
 TEST(DeepCopyRefusal, CoversAPointerOfAnotherSpaceWhenChecking) {
-  if (!is_checking()) GTEST_SKIP() << "needs STIVA_CHECK=1";
+  if (!is_checking() || !is_native()) GTEST_SKIP() << "needs STIVA_CHECK=1 and pointer queries";
   const auto device = ints<DefaultSpace>("device", counting(4));
   const auto host = ints<HostSpace>("host", Values(4, 0));
   EXPECT_THAT([&] { stiva::deep_copy(DefaultExec(), host, Ints<HostSpace>(device.data(), 4)); },
               throws<invalid_argument>("stiva::deep_copy", "device memory", "cannot access"));
   EXPECT_EQ(values_of(host), Values(4, 0));
 }
-#endif
 
 }  // namespace
 }  // namespace stiva::test

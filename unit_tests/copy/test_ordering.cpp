@@ -16,6 +16,7 @@ constexpr std::chrono::milliseconds a_moment(20);
 STIVA_BACKEND_SUITE(CopyOrdering);
 
 TYPED_TEST(CopyOrdering, AHostSourceMayBeOverwrittenAtOnce) {
+  if (!is_device<TypeParam>) GTEST_SKIP() << "a host has no stream to hold";
   const auto exec = new_instance<TypeParam>();
   const auto pageable = ints<Kokkos::HostSpace>("pageable", Values(1000));
   const auto pinned = ints<Pinned>("pinned", Values(1000));
@@ -41,6 +42,7 @@ TYPED_TEST(CopyOrdering, AHostSourceMayBeOverwrittenAtOnce) {
 }
 
 TYPED_TEST(CopyOrdering, WorkOnTheHostComesAfterTheInstancesEarlierWork) {
+  if (!is_device<TypeParam>) GTEST_SKIP() << "a host has no stream to hold";
   const auto exec = new_instance<TypeParam>();
   const auto device = ints<DefaultSpace>("device", counting(8));
   const auto check = [&](const auto& target) {
@@ -106,6 +108,10 @@ TYPED_TEST(CopyOrdering, OnceWarmNothingIsAllocatedOrFencedGlobally) {
   using testing::AnyOf, testing::Each, testing::HasSubstr, testing::StartsWith;
   EXPECT_THAT(log.allocations, testing::IsEmpty());
   EXPECT_THAT(log.frees, testing::IsEmpty());
+  EXPECT_THAT(log.kernels, testing::Contains("stiva::copy"));
+  if (is_device<DefaultExec>) {
+    EXPECT_THAT(log.fences, testing::Contains("stiva::copy"));
+  }
   // Kokkos::deep_copy has a kernel of its own for the host, and a fence of the instance that it was given.
   EXPECT_THAT(log.fences, Each(AnyOf(StartsWith("stiva::"), HasSubstr("fence before copy"))));
   EXPECT_THAT(log.kernels, Each(AnyOf(StartsWith("stiva::"), HasSubstr("host_space_deepcopy"))));

@@ -10,9 +10,9 @@
 namespace stiva::test {
 namespace {
 
+using detail::repeats_elements;
 using detail::Shape;
-using detail::copying::repeats_elements;
-using detail::copying::share_memory;
+using detail::share_memory;
 
 Shape any_small_shape(Dice& dice) {
   Shape shape;
@@ -26,7 +26,7 @@ Shape any_small_shape(Dice& dice) {
 }
 
 /// The memory is never touched.
-detail::copying::Array array_at(std::int64_t byte, std::int64_t element_size, const Shape& shape) {
+detail::Array array_at(std::int64_t byte, std::int64_t element_size, const Shape& shape) {
   return {reinterpret_cast<std::byte*>(4096 + byte), element_size, shape};
 }
 

@@ -34,7 +34,7 @@ class Side {
   detail::copying::Operand prepare(Dice& dice, Place place, std::int64_t margin, std::int64_t size,
                                    const Shape& shape) {
     place_ = place;
-    expected.resize(2 * margin + (detail::copying::last_offset(shape) + 1) * size);
+    expected.resize(2 * margin + (detail::last_offset(shape) + 1) * size);
     if (expected.size() > host_.size()) throw std::length_error("the test's memory is too small");
     auto noise = static_cast<std::uint64_t>(dice.between(0, 1 << 30));
     for (std::size_t i = 0; i + sizeof(noise) <= expected.size(); i += sizeof(noise)) {

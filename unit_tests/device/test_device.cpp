@@ -2,6 +2,7 @@
 #include <stiva/device.hpp>
 
 #include <cstdlib>
+#include <optional>
 #include <stdexcept>
 #include <thread>
 
@@ -13,20 +14,14 @@
 namespace stiva::test {
 namespace {
 
-#ifdef STIVA_NATIVE_CUDA
-constexpr bool is_native = true;
-#else
-constexpr bool is_native = false;
-#endif
-
 using DeviceInts = Kokkos::View<int*, DefaultExec::memory_space>;
 using PinnedInts = Kokkos::View<int*, Kokkos::SharedHostPinnedSpace>;
 using SharedInts = Kokkos::View<int*, Kokkos::SharedSpace>;
 
 /// The right answer for this build.
 template <class Answer>
-Answer by_path(Answer on_cuda, Answer on_portable, Answer without_device) {
-  return is_native ? on_cuda : is_device<DefaultExec> ? on_portable : without_device;
+Answer by_path(Answer on_native, Answer on_portable, Answer without_device) {
+  return is_native() ? on_native : is_device<DefaultExec> ? on_portable : without_device;
 }
 
 template <class Exec>
@@ -42,8 +37,8 @@ struct Pointers : testing::Test {
 };
 
 TEST_F(Pointers, HaveKinds) {
-  const auto kind = [](MemoryKind on_cuda) {
-    return by_path(on_cuda, MemoryKind::Unknown, MemoryKind::Unregistered);
+  const auto kind = [](MemoryKind on_native) {
+    return by_path(on_native, MemoryKind::Unknown, MemoryKind::Unregistered);
   };
   EXPECT_EQ(memory_kind(&pageable), kind(MemoryKind::Unregistered));
   EXPECT_EQ(memory_kind(device.data() + 3), kind(MemoryKind::Device));
@@ -53,8 +48,8 @@ TEST_F(Pointers, HaveKinds) {
 }
 
 TEST_F(Pointers, AreAccessibleOrNot) {
-  const auto answer = [](Accessibility on_cuda) {
-    return by_path(on_cuda, Accessibility::Unknown, Accessibility::Yes);
+  const auto answer = [](Accessibility on_native) {
+    return by_path(on_native, Accessibility::Unknown, Accessibility::Yes);
   };
   for (const int* pointer : {device.data(), pinned.data(), shared.data()})
     EXPECT_EQ(accessibility(DefaultExec(), pointer), answer(Accessibility::Yes));
@@ -69,12 +64,12 @@ TEST_F(Pointers, AreRefusedOnlyIfSurelyOutOfReach) {
   EXPECT_NO_THROW(check_accessible(DefaultExec(), device, pinned, shared.data(), DeviceInts(), nullptr));
   const auto always = [&] { check_accessible(host, pinned, device); };
   const auto if_checking = [&] { STIVA_CHECK_ACCESSIBLE(host, device); };
-  if (is_native)
+  if (is_native())
     EXPECT_THAT(always,
                 throws<std::invalid_argument>("\"device\" points to device memory", HostExec::name()));
   else
     EXPECT_NO_THROW(always());
-  if (is_native && detail::settings().check)
+  if (is_native() && detail::settings().check)
     EXPECT_THAT(if_checking, throws<std::invalid_argument>("test_device.cpp:", ": device: "));
   else
     EXPECT_NO_THROW(if_checking());
@@ -122,13 +117,14 @@ TYPED_TEST(Queues, MoveTheirStreams) {
 }
 
 TYPED_TEST(Queues, AreOrderedByEvents) {
+  if (!is_device<TypeParam>) GTEST_SKIP() << "a host has no stream to hold";
   const Queue<TypeParam> producer;
   const Queue<TypeParam> consumer;
   const Kokkos::View<int*, typename TypeParam::memory_space> between("between", 1);
   const PinnedInts input("input", 1);
   const PinnedInts output("output", 1);
   input(0) = 7;
-  const bool can_stay_held = is_native && is_device<TypeParam>;
+  const bool can_stay_held = has_events();
 
   Hold hold(producer.exec(), std::chrono::milliseconds(can_stay_held ? 5000 : 20));
   stiva::deep_copy(producer.exec(), between, input);
@@ -147,6 +143,33 @@ TYPED_TEST(Queues, AreOrderedByEvents) {
   EXPECT_EQ(output(0), 7);
   EXPECT_TRUE(produced.ready() && consumed.ready() && Event().ready());
 }
+
+TEST(Events, OfAHostInstanceAreReady) {
+  const Event event{HostExec()};
+  event.wait_on(DefaultExec());
+  EXPECT_TRUE(event.ready());
+}
+
+TEST(Streams, KeepTheirIdentityWhileOthersComeAndGo) {
+  if (!is_device<DefaultExec>) GTEST_SKIP() << "needs a device";
+  const auto identity = [](const DefaultExec& exec) {
+    const detail::StreamOf<DefaultExec> stream(exec);
+    return std::pair(stream.id(), stream.device());
+  };
+  std::optional<DefaultExec> first = new_instance<DefaultExec>();
+  const auto second = new_instance<DefaultExec>();
+  const auto before = identity(second);
+  EXPECT_NE(identity(*first).first, before.first);
+  EXPECT_EQ(identity(*first).second, before.second);
+  first.reset();
+  EXPECT_EQ(identity(second), before);
+  EXPECT_NE(identity(new_instance<DefaultExec>()).first, before.first);
+}
+
+// Also where the host can reach it, as on MI300A.
+static_assert(detail::is_device_memory<DefaultExec::memory_space> == is_device<DefaultExec>);
+static_assert(!detail::is_device_memory<Kokkos::SharedHostPinnedSpace> &&
+              !detail::is_device_memory<Kokkos::SharedSpace>);
 
 void end_queues_after_finalize() {
   bool is_refused = false;
@@ -174,8 +197,8 @@ TEST(QueueDeathTest, IsHarmlessAfterFinalize) {
 TEST(Devices, ListTheOneInUse) {
   const DeviceInfo mine = device_info(DefaultExec());
   const std::vector<DeviceInfo> all = devices();
-  ASSERT_LT(static_cast<std::size_t>(is_native ? mine.id : 0), all.size());
-  const DeviceInfo& listed = all[is_native ? mine.id : 0];
+  ASSERT_LT(static_cast<std::size_t>(is_native() ? mine.id : 0), all.size());
+  const DeviceInfo& listed = all[is_native() ? mine.id : 0];
   EXPECT_EQ(listed.name, mine.name);
   EXPECT_EQ(listed.id, mine.id);
   EXPECT_EQ(listed.total_bytes, mine.total_bytes);
@@ -186,73 +209,6 @@ TEST(Devices, ListTheOneInUse) {
   EXPECT_EQ(host.name, "Host");
   EXPECT_GT(host.total_bytes, std::size_t{1} << 20);
 }
-
-#ifdef STIVA_NATIVE_CUDA
-TEST(CudaQueues, HaveTheirPriorities) {
-  const auto level_of = [](Priority priority) {
-    int level = 0;
-    EXPECT_EQ(cudaStreamGetPriority(Queue<>(priority).exec().cuda_stream(), &level), cudaSuccess);
-    return level;
-  };
-  EXPECT_LT(level_of(Priority::High), level_of(Priority::Default));
-  EXPECT_LE(level_of(Priority::Default), level_of(Priority::Low));
-}
-
-TEST(CudaQueues, PassOverABusyStream) {
-  std::optional<Queue<>> first(std::in_place);
-  const Kokkos::Cuda busy = first->exec();
-  {
-    const Queue<> spare;
-  }
-  const Hold hold(busy);
-  first.reset();
-  EXPECT_NE(Queue<>().exec().cuda_stream(), busy.cuda_stream());
-}
-
-TEST(CudaQueues, RefuseToWaitWhileCapturing) {
-  const Queue<> queue;
-  const DeviceInts from("from", 4);
-  const DeviceInts to("to", 4);
-  const cudaStream_t stream = queue.exec().cuda_stream();
-  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), cudaSuccess);
-  EXPECT_THAT([&] { return Event(queue.exec()); }, throws<MisuseError>("capturing"));
-  EXPECT_THAT([&] { stiva::deep_copy_and_wait(queue.exec(), to, from); }, throws<MisuseError>("capturing"));
-  stiva::deep_copy(queue.exec(), to, from);
-  cudaGraph_t graph = nullptr;
-  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-  std::size_t nodes = 0;
-  EXPECT_EQ(cudaGraphGetNodes(graph, nullptr, &nodes), cudaSuccess);
-  EXPECT_EQ(nodes, 1U);
-  EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
-}
-
-TEST(CudaHints, ReachTheDriver) {
-  const DefaultExec exec;
-  int takes_hints = 0;
-  ASSERT_EQ(cudaDeviceGetAttribute(&takes_hints, cudaDevAttrConcurrentManagedAccess, exec.cuda_device()),
-            cudaSuccess);
-  if (takes_hints == 0) GTEST_SKIP() << "this device takes no hints";
-  const SharedInts shared("shared", 1 << 16);
-  const auto ask = [&](cudaMemRangeAttribute attribute) {
-    int answer = -9;
-    EXPECT_EQ(cudaMemRangeGetAttribute(&answer, sizeof(answer), attribute, shared.data(), 4 << 16),
-              cudaSuccess);
-    return answer;
-  };
-  advise(shared, Advice::MostlyRead);
-  EXPECT_EQ(ask(cudaMemRangeAttributeReadMostly), 1);
-  advise(shared, Advice::PreferHost);
-  EXPECT_EQ(ask(cudaMemRangeAttributeReadMostly), 0);
-  EXPECT_EQ(ask(cudaMemRangeAttributePreferredLocation), cudaCpuDeviceId);
-  advise(shared, Advice::Default);
-  EXPECT_EQ(ask(cudaMemRangeAttributePreferredLocation), cudaInvalidDeviceId);
-  prefetch(exec, shared);
-  exec.fence();
-  EXPECT_EQ(ask(cudaMemRangeAttributeLastPrefetchLocation), exec.cuda_device());
-  prefetch(HostExec(), shared);
-  EXPECT_EQ(ask(cudaMemRangeAttributeLastPrefetchLocation), cudaCpuDeviceId);
-}
-#endif
 
 }  // namespace
 }  // namespace stiva::test

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <stiva/detail/backend/machine.hpp>
 #include <stiva/exact.hpp>
 
 #include "exact/inputs.hpp"
@@ -129,17 +130,17 @@ TYPED_TEST(Exact, IsOneLabelledKernelOnceWarm) {
   exact_sum(exec, x, result);
   EXPECT_EQ(exact_dot(exec, x, x), 100'000);
 
-  // Kokkos 4.7 reports an allocation of no bytes at every launch of teams on a GPU.
-  const auto are_not_real = testing::Each(testing::EndsWith("::TeamScratchMemory"));
   const ToolsLog into_view = log_tools([&] { exact_sum(exec, x, result); });
   EXPECT_THAT(into_view.kernels, testing::ElementsAre("stiva::exact_sum"));
-  EXPECT_THAT(into_view.allocations, are_not_real);
+  EXPECT_THAT(into_view.allocations, testing::IsEmpty());
   EXPECT_THAT(into_view.fences, testing::IsEmpty());
 
   const ToolsLog returned = log_tools([&] { EXPECT_EQ(exact_dot(exec, x, x), 100'000); });
   EXPECT_THAT(returned.kernels, testing::ElementsAre("stiva::exact_dot"));
-  EXPECT_THAT(returned.allocations, are_not_real);
-  EXPECT_THAT(returned.fences, testing::Each(testing::StartsWith("stiva::")));
+  EXPECT_THAT(returned.allocations, testing::IsEmpty());
+  // A host that polls, or that has done the work itself, needs no fence.
+  const bool fences = is_device<TypeParam> && !detail::machine_of(exec).can_poll;
+  EXPECT_EQ(returned.fences, std::vector<std::string>(fences ? 1 : 0, "stiva::exact_dot"));
 }
 
 TYPED_TEST(Exact, ServesManyHostThreads) {

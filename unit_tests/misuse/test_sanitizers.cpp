@@ -15,7 +15,7 @@ TEST(AsanDeathTest, SeesThroughThePool) {
 }
 
 // CTest runs these under compute-sanitizer, and looks for its report.
-#ifdef STIVA_NATIVE_CUDA
+#ifdef KOKKOS_ENABLE_CUDA
 TEST(ComputeSanitizer, DISABLED_WritePastTheEnd) { write_to_scratch<Kokkos::Cuda>(10, 10); }
 TEST(ComputeSanitizer, DISABLED_WriteAfterRelease) { write_after_release<Kokkos::Cuda>(); }
 #endif

@@ -142,10 +142,11 @@ TEST(PeakReport, GivesMinimumMeanMaximumAndItsRank) {
   const char* const means[] = {"1.00", "1.50", "2.00", "2.50"};
   const std::string maximum = std::to_string(ranks) + ".00 MiB +" + std::to_string(ranks - 1);
   if (ranks <= 4) {
-    EXPECT_THAT(report,
-                ContainsRegex("1.00 MiB +" + std::string(means[ranks - 1]) + " MiB +" + maximum + "  peak"));
+    EXPECT_THAT(report, ContainsRegex("peak +1.00 MiB +" + std::string(means[ranks - 1]) + " MiB +" +
+                                      maximum + "\n"));
   }
-  EXPECT_THAT(report, HasSubstr(std::to_string(odd_rank) + "  " + detail::quote(odd_label) + "\n"));
+  EXPECT_THAT(report, HasSubstr(detail::quote(odd_label)));
+  EXPECT_THAT(report, ContainsRegex("2J\" [^\n]* 1.00 MiB +" + std::to_string(odd_rank) + "\n"));
   EXPECT_THAT(report, testing::Not(HasSubstr("\x1b")));
   EXPECT_THAT(report, HasSubstr("STIVA_RESERVE=Host="));
 }
@@ -154,7 +155,8 @@ TEST(PeakReport, CountsARankThatTookNothingAsZero) {
   const std::string report = rank == 0 ? report_after_taking({{"", 960}}) : report_after_taking({});
   if (rank != 0) return;
   const std::string minimum = ranks == 1 ? "960" : " 0";
-  EXPECT_THAT(report, ContainsRegex(minimum + " B +" + std::to_string(960 / ranks) + " B +960 B +0  \"\"\n"));
+  EXPECT_THAT(report,
+              ContainsRegex("\"\" +" + minimum + " B +" + std::to_string(960 / ranks) + " B +960 B +0\n"));
 }
 
 bool is_refused_outside_mpi() {

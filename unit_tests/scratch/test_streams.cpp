@@ -153,8 +153,8 @@ TEST(CudaStreams, BuffersCanBeSharedBetweenProcesses) {
   EXPECT_EQ(cudaIpcGetMemHandle(&handle, buffer.data()), cudaSuccess);
 }
 
-#ifdef STIVA_NATIVE_CUDA
 TEST(CudaStreams, ScratchForAGraphIsTakenBeforeTheCapture) {
+  if (!is_native()) GTEST_SKIP() << "the portable path cannot see a capture";
   const auto exec = new_instance<Kokkos::Cuda>();
   const ScratchLock before(exec), during(exec);
   const auto held = scratch_zeros<int*>(before, "held", 4);
@@ -173,7 +173,6 @@ TEST(CudaStreams, ScratchForAGraphIsTakenBeforeTheCapture) {
   cudaGraphExecDestroy(replay);
   cudaGraphDestroy(graph);
 }
-#endif
 #endif
 
 }  // namespace

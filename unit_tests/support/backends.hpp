@@ -8,6 +8,8 @@
 #include <gmock/gmock.h>
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/device.hpp>
+
 namespace stiva::test {
 
 template <class Tuple>
@@ -41,8 +43,9 @@ struct BackendName {
   }
 };
 
-template <class Exec>
-inline constexpr bool is_device = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+using detail::is_device;
+using detail::backend::has_events;
+using detail::backend::is_native;
 
 /// Matches a callable that throws Error with all of `words` in its message.
 template <class Error, class... Words>

@@ -6,34 +6,27 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/traits.hpp>
 #include <stiva/detail/copy/operand.hpp>
-#include <stiva/detail/layout/view_shape.hpp>
-#include <stiva/detail/runtime/memory_space.hpp>
+#include <stiva/detail/layout/value_types.hpp>
 
 // The way from typed Views into the compiled engine. A new View type costs its user no kernel.
 namespace stiva::detail::copying {
 
-template <class Exec>
-inline constexpr bool is_device = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
-
 template <class MemorySpace>
 constexpr Place place_of() {
-  using Device = Kokkos::DefaultExecutionSpace;
   if (!is_host_accessible<MemorySpace>) return Place::Device;
-  if (!is_device<Device> || !Kokkos::SpaceAccessibility<Device, MemorySpace>::accessible) return Place::Host;
+  if (!is_device<DeviceExec> || !Kokkos::SpaceAccessibility<DeviceExec, MemorySpace>::accessible)
+    return Place::Host;
   return std::is_same_v<MemorySpace, PinnedSpace> ? Place::Pinned : Place::Shared;
 }
 
 template <class View>
 Operand operand_of(const View& view) {
-  using Value = typename View::non_const_value_type;
   using MemorySpace = typename View::memory_space;
-  static_assert(Poolable<Value>,
+  static_assert(Poolable<ElementOf<View>>,
                 "stiva: a copy moves bytes, so values must be trivially copyable or Kokkos::complex");
-  return {{reinterpret_cast<std::byte*>(const_cast<Value*>(view.data())), sizeof(Value), shape_of(view)},
-          place_of<MemorySpace>(),
-          MemorySpace::name(),
-          &view,
+  return {array_of(view), place_of<MemorySpace>(), MemorySpace::name(), &view,
           [](const void* erased) -> std::string { return static_cast<const View*>(erased)->label(); }};
 }
 
@@ -54,6 +47,9 @@ struct STIVA_API Engine {
   static void copy(const char* caller, const Backend<Index>& exec, const Operand& to, const Operand& from);
   static void copy_and_wait(const char* caller, const Backend<Index>& exec, const Operand& to,
                             const Operand& from);
+  /// Copies between arrays of one memory space that are known to be apart, without checks or counting. If the
+  /// instance cannot reach them, waits for it and copies on the host.
+  static void clone(const Backend<Index>& exec, bool is_reachable, const Array& to, const Array& from);
   /// Throws MisuseError on a capturing stream.
   static void wait(const char* caller, const Backend<Index>& exec);
 };

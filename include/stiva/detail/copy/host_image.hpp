@@ -5,7 +5,6 @@
 
 #include <stiva/buffer.hpp>
 #include <stiva/detail/copy/engine.hpp>
-#include <stiva/detail/copy/fill.hpp>
 
 namespace stiva::detail::copying {
 
@@ -42,7 +41,7 @@ class HostImage {
       }
     }
     staging_ = make_pinned_buffer<Value*>(exec, label, original_.size());
-    image_ = Image(staging_.data(), compact_layout(original_));
+    image_ = Image(staging_.data(), packed_layout(original_));
     if (intent != Intent::Write) EngineFor<Exec>::copy_and_wait(caller, exec, staged(), operand);
   }
 

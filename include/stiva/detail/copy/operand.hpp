@@ -6,23 +6,10 @@
 #include <span>
 #include <string>
 
-#include <stiva/detail/layout/plan.hpp>
+#include <stiva/detail/layout/shape.hpp>
 
-// Views without their types, so that one compiled engine copies them all.
+// The sides of a copy have no types, so that one compiled engine copies them all.
 namespace stiva::detail::copying {
-
-struct Array {
-  std::byte* data;
-  std::int64_t element_size;
-  Shape shape;
-};
-
-/// The offset of the last element of an array that has one. View::span() can fall short of it.
-inline std::int64_t last_offset(const Shape& shape) {
-  std::int64_t offset = 0;
-  for (int d = 0; d < shape.rank; ++d) offset += (shape.extent[d] - 1) * shape.stride[d];
-  return offset;
-}
 
 /// Who can touch the memory. A build with no device has Host alone.
 enum class Place { Host, Pinned, Shared, Device };

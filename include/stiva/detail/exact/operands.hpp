@@ -8,7 +8,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/exact/launch.hpp>
-#include <stiva/detail/reduce/checks.hpp>
+#include <stiva/detail/runtime/view_checks.hpp>
 #include <stiva/exact_accumulator.hpp>
 
 namespace stiva::detail::exact {
@@ -19,7 +19,7 @@ auto operands(const char* function, const Exec& exec, const X& x) {
                 "stiva::exact_sum and exact_dot take an execution space instance and then Views");
   using T = typename X::non_const_value_type;
   static_assert(Real<T>, "stiva::exact_sum and exact_dot take Views of float or double");
-  reduction::check_reachable(function, exec, x);
+  check_reachable(function, exec, x);
   return Operands<T>{function, make_plan(shape_of(x)), x.data(), nullptr};
 }
 
@@ -31,13 +31,10 @@ auto operands(const char* function, const Exec& exec, const X& x, const Y& y) {
   static_assert(Real<T>, "stiva::exact_dot takes Views of float or double");
   static_assert(X::rank() == Y::rank() && std::is_same_v<T, typename Y::non_const_value_type>,
                 "stiva::exact_dot: the two Views must have one rank and one value type");
-  reduction::check_reachable(function, exec, x);
-  reduction::check_reachable(function, exec, y);
-  const Shape x_shape = shape_of(x), y_shape = shape_of(y);
-  if (!same_extents(x_shape, y_shape)) {
-    reduction::throw_unequal_extents(function, x.label(), x_shape, y.label(), y_shape);
-  }
-  return Operands<T>{function, make_plan(x_shape, y_shape), x.data(), y.data()};
+  check_reachable(function, exec, x);
+  check_reachable(function, exec, y);
+  check_same_extents(function, x, y);
+  return Operands<T>{function, make_plan(shape_of(x), shape_of(y)), x.data(), y.data()};
 }
 
 template <class Exec, class T>
@@ -51,7 +48,7 @@ void to_view(const Exec& exec, const Operands<T>& operands, const Result& result
       Result::rank() == 0 && std::is_same_v<typename Result::value_type, T>,
       "stiva::exact_sum and exact_dot: the result must be a writable View of rank 0 with the input's "
       "value type, or it would be rounded twice");
-  reduction::check_output<T>(operands.label, exec, result);
+  check_output<T>(operands.label, exec, result);
   Launch<Exec, T>::into(exec, operands, result.data());
 }
 

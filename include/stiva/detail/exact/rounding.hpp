@@ -5,8 +5,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/exact/terms.hpp>
-#include <stiva/detail/exact/unroll.hpp>
 
 namespace stiva::detail::exact {
 
@@ -26,7 +26,7 @@ KOKKOS_INLINE_FUNCTION Leading leading_bits(const std::int64_t* words, int first
   };
   Window now{first - 1, 0, 0, 0, 0};
   Window top = now;
-  STIVA_NO_UNROLL
+  STIVA_DETAIL_NO_UNROLL
   for (std::int64_t carry = 0; now.index + 1 < end || carry != 0; carry >>= digit_bits) {
     if (now.index + 1 < end) carry += sign * words[now.index + 1];
     now = {now.index + 1, low_half(carry), now.high, now.middle, now.low | now.rest};
@@ -64,7 +64,7 @@ KOKKOS_FUNCTION typename Format<T>::Bits rounded_bits(const std::int64_t* words,
   if (has_positive) return F::infinity;
 
   std::int64_t carry = 0;
-  STIVA_NO_UNROLL
+  STIVA_DETAIL_NO_UNROLL
   for (int i = first; i < end; ++i) carry = (carry + words[i]) >> digit_bits;
   const auto magnitude = nearest_even<T>(leading_bits(words, first, end, carry < 0 ? -1 : 1));
   return carry < 0 ? F::sign | magnitude : magnitude;
@@ -83,9 +83,9 @@ template <Real T>
 KOKKOS_FUNCTION T rounded(const std::int64_t* words) {
   int first = 0;
   int end = digit_count;
-  STIVA_NO_UNROLL
+  STIVA_DETAIL_NO_UNROLL
   while (first < end && words[first] == 0) ++first;
-  STIVA_NO_UNROLL
+  STIVA_DETAIL_NO_UNROLL
   while (first < end && words[end - 1] == 0) --end;
   return rounded<T>(words, first, end);
 }

@@ -5,8 +5,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/exact/terms.hpp>
-#include <stiva/detail/exact/unroll.hpp>
 
 namespace stiva::detail::exact {
 
@@ -29,7 +29,7 @@ struct Total {
   KOKKOS_FUNCTION void mark(int word) { words[word] = 1; }
 
   KOKKOS_FUNCTION void join(const Total& other) {
-    STIVA_NO_UNROLL
+    STIVA_DETAIL_NO_UNROLL
     for (int i = 0; i < digit_count; ++i) words[i] += other.words[i];
     for (int i = digit_count; i < word_count; ++i) words[i] |= other.words[i];
     add_load(other.load);
@@ -43,14 +43,14 @@ struct Total {
   /// Leaves the value as it is, with a load of 1. A total that outgrows the digits becomes an infinity.
   KOKKOS_FUNCTION void propagate_carries() {
     constexpr std::int64_t base = std::int64_t{1} << digit_bits;
-    STIVA_NO_UNROLL
+    STIVA_DETAIL_NO_UNROLL
     for (int i = 0; i + 1 < digit_count; ++i) {
       words[i + 1] += words[i] >> digit_bits;
       words[i] &= base - 1;
     }
     if (const std::int64_t top = words[digit_count - 1]; top > base || top < -base) {
       mark(top > 0 ? positive_infinities : negative_infinities);
-      STIVA_NO_UNROLL
+      STIVA_DETAIL_NO_UNROLL
       for (int i = 0; i < digit_count; ++i) words[i] = 0;
     }
     for (int i = digit_count; i < word_count; ++i) words[i] = words[i] != 0 ? 1 : 0;

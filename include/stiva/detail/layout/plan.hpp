@@ -6,41 +6,16 @@
 
 #include <Kokkos_Macros.hpp>
 
-#include <stiva/errors.hpp>
+#include <stiva/detail/layout/shape.hpp>
 
 // How to walk the elements of one View, or of two in step, whatever their rank and layout. A kernel takes a
 // Plan and the Views' data(), so it is instantiated for the value type alone:
 //
 //   const Plan plan = make_plan(shape_of(x), shape_of(y));
-//   x.data()[plan.locate(n).x]                                    on a GPU: neighbouring n are neighbours in
-//   x for_each_run(plan, begin, end, [&](Offsets at, std::int64_t length) { ... });                   on a
-//   CPU
+//   x.data()[plan.locate(n).x]                                               on a GPU
+//   for_each_run(plan, begin, end, [&](Offsets at, std::int64_t length) {})  on a CPU
 
 namespace stiva::detail {
-
-inline constexpr int max_rank = 8;
-
-/// A View's extents and strides, in elements, in the View's own order.
-struct Shape {
-  int rank = 0;
-  std::int64_t extent[max_rank] = {};
-  std::int64_t stride[max_rank] = {};
-};
-
-template <class View>
-Shape shape_of(const View& view) {
-  Shape shape;
-  shape.rank = static_cast<int>(View::rank());
-  if constexpr (View::rank() > 0) {
-    for (int d = 0; d < shape.rank; ++d) {
-      shape.extent[d] = static_cast<std::int64_t>(view.extent(d));
-      shape.stride[d] = static_cast<std::int64_t>(view.stride(d));
-    }
-  }
-  return shape;
-}
-
-STIVA_API bool same_extents(const Shape& a, const Shape& b);
 
 KOKKOS_INLINE_FUNCTION constexpr std::int64_t divide_up(std::int64_t n, std::int64_t by) {
   return (n + by - 1) / by;
@@ -104,9 +79,6 @@ STIVA_API Plan make_plan(const Shape& x);
 /// The two must have the same extents.
 STIVA_API Plan make_plan(const Shape& x, const Shape& y);
 
-/// The dimensions whose bits are set in `axes`.
-STIVA_API Shape select_axes(const Shape& shape, unsigned axes);
-
 /// A reduction along axes, as two walks.
 struct AxisPlan {
   Plan kept;     ///< one element an output: x is where its input starts, y is where it goes
@@ -116,8 +88,11 @@ struct AxisPlan {
 /// Bit d of `axes` is set if dimension d is reduced; `output` has the extents of the others.
 STIVA_API AxisPlan make_axis_plan(const Shape& input, unsigned axes, const Shape& output);
 
-/// A Shape whose offsets are the indices of `shape`'s elements, the first dimension being most significant.
-STIVA_API Shape index_shape(const Shape& shape);
+/// Whether an element's nearest neighbour in memory belongs to another output.
+inline bool outputs_are_closer(const AxisPlan& plan) {
+  return plan.kept.size > 1 &&
+         (plan.reduced.size <= 1 || is_shorter(plan.kept.stride[0].x, plan.reduced.stride[0].x));
+}
 
 /// Covers elements [begin, end) of the walk with calls of `visit(at, length)`: `length` elements that start
 /// at `at` and lie plan.stride[0] apart.

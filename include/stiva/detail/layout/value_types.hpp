@@ -13,6 +13,13 @@ template <class T>
 inline constexpr bool is_complex<Kokkos::complex<T>> = true;
 
 template <class T>
+inline constexpr bool is_half =
+    !std::is_arithmetic_v<T> && !std::is_enum_v<T> && sizeof(T) == 2 && std::is_constructible_v<float, T>;
+
+template <class View>
+using ElementOf = typename View::non_const_value_type;
+
+template <class T>
 inline constexpr bool holds_floating_point =
     std::is_floating_point_v<T> || is_complex<T> || std::is_same_v<T, Kokkos::Experimental::half_t> ||
     std::is_same_v<T, Kokkos::Experimental::bhalf_t>;

@@ -9,8 +9,9 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/layout/shape.hpp>
 #include <stiva/detail/layout/value_types.hpp>
-#include <stiva/detail/pool/borrower.hpp>
+#include <stiva/label.hpp>
 
 // From a View type and its constructor's arguments to the memory that it needs.
 namespace stiva::detail {
@@ -130,14 +131,18 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
   }
 }
 
+/// The layout of the same type, extents and order of dimensions, without gaps.
 template <class View>
-pool::Request request_for(const Label& label, std::size_t bytes) {
-  using Value = typename View::non_const_value_type;
-  static_assert(Poolable<Value>,
-                "stiva: pooled memory holds trivially copyable types and Kokkos::complex only, because no "
-                "constructor or destructor runs");
-  // Field by field: copying the label whole would stall on the stores that have just made it.
-  return {{label.text, label.file, label.line}, bytes, alignof(Value), holds_floating_point<Value>};
+typename View::array_layout packed_layout(const View& view) {
+  using Layout = typename View::array_layout;
+  const Shape shape = packed(shape_of(view));
+  Layout layout;
+  for (int d = 0; d < shape.rank; ++d) {
+    layout.dimension[d] = static_cast<std::size_t>(shape.extent[d]);
+    if constexpr (std::is_same_v<Layout, Kokkos::LayoutStride>)
+      layout.stride[d] = static_cast<std::size_t>(shape.stride[d]);
+  }
+  return layout;
 }
 
 template <class Argument>

@@ -92,13 +92,12 @@ struct WholeView : Op {
   using State = typename Op::State;
   static constexpr bool has_one_output = true;
   static constexpr bool joins_on_host = std::is_arithmetic_v<State>;
-  static constexpr bool has_side_effects = false;
 
   Destination<Converter> destination;
   Reader<Op> reader;
 
   GridShape grid(const Machine& machine) const {
-    return grid_for(machine, reader.batches.items.size + reader.batches.rest.size);
+    return grid_for(fitted_for<State>(machine), reader.batches.items.size + reader.batches.rest.size);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t /*output*/, int first, int step) const {
@@ -132,6 +131,19 @@ template <class Exec, class Op, class Out>
 struct ShortAxesKernel {
   using State = typename Op::State;
   static constexpr int outputs_per_thread = sizeof(State) <= 24 ? 4 : 2;
+  static constexpr int resident_teams = 4;
+
+  static GridShape grid_on(const Machine& machine, const AxisPlan& axes) {
+    const auto bytes_for = [&](int threads) {
+      Machine trial = machine;
+      trial.team_size = threads;
+      return scratch_bytes(wide_grid(trial, axes, outputs_per_thread));
+    };
+    return wide_grid(machine.fitted(bytes_for, resident_teams), axes, outputs_per_thread);
+  }
+  static std::size_t scratch_bytes(const GridShape& shape) {
+    return team_array_bytes<State>(shape.lanes == 1 ? 0 : shape.lanes * pitch_of(shape));
+  }
 
   GridShape grid;
   Source<Op> source;
@@ -140,10 +152,11 @@ struct ShortAxesKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION int tile_length() const { return grid.columns * outputs_per_thread; }
   /// Each lane's row of the team array starts in other banks.
-  KOKKOS_FORCEINLINE_FUNCTION int pitch() const {
-    const int padding = static_cast<int>(128 / sizeof(State)) / grid.lanes;
-    return tile_length() + (padding > 1 ? padding : 1);
+  KOKKOS_FORCEINLINE_FUNCTION static int pitch_of(const GridShape& shape) {
+    const int padding = static_cast<int>(128 / sizeof(State)) / shape.lanes;
+    return shape.columns * outputs_per_thread + (padding > 1 ? padding : 1);
   }
+  KOKKOS_FORCEINLINE_FUNCTION int pitch() const { return pitch_of(grid); }
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
     const ThreadPosition position = ThreadPosition::of(team.team_rank(), grid);
@@ -237,55 +250,49 @@ struct ShareReducer {
 };
 
 template <class Exec, class Work>
-void run_whole_view(const char* label, const Exec& exec, Workspace<Exec>& workspace, const GridShape& grid,
-                    const Work& work) {
-  if (uses_grid<Exec>()) return run_grid(label, exec, workspace, grid, work);
-
-  using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>,
-                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+void run_whole_view(const char* label, Launcher<Exec>& launcher, const GridShape& grid, const Work& work) {
+  if (uses_grid<Exec>()) return run_grid(label, launcher, grid, work);
+  using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, AsArgument>;
   const int shares = grid.parts * grid.lanes;
-  Kokkos::parallel_reduce(label, Policy(exec, 0, shares), ShareReducer<Work>{shares, work});
+  Kokkos::parallel_reduce(label, Policy(launcher.exec, 0, shares), ShareReducer<Work>{shares, work});
 }
 
 template <class Op, class Exec, class Converter>
-void reduce_on_device(const char* label, const Exec& exec, const Source<Op>& source, const Plan& plan,
+void reduce_on_device(const char* label, Launcher<Exec>& launcher, const Source<Op>& source, const Plan& plan,
                       const Destination<Converter>& destination) {
-  Workspace<Exec> workspace(exec);
   const WholeView<Op, Converter> work{{}, destination, {source, plan}};
-  run_whole_view(label, exec, workspace, work.grid(machine_of(exec)), work);
+  run_whole_view(label, launcher, work.grid(launcher.machine), work);
 }
 
 template <class Op, class Exec>
-typename Op::Result reduce_on_device(const char* label, const Exec& exec, const Source<Op>& source,
+typename Op::Result reduce_on_device(const char* label, Launcher<Exec>& launcher, const Source<Op>& source,
                                      const Plan& plan) {
   using Result = typename Op::Result;
   using Work = WholeView<Op, Convert<Result>>;
-  Workspace<Exec> workspace(exec);
   Work work{{}, {}, {source, plan}};
-  const GridShape grid = work.grid(machine_of(exec));
+  const GridShape grid = work.grid(launcher.machine);
   if constexpr (JoinsOnHost<Work>) {
-    if (uses_grid<Exec>() && suits_the_host<Exec>(grid))
-      return Op::finish(run_grid_to_host(label, label, exec, workspace, grid, work));
+    if (uses_grid<Exec>() && suits_the_host(launcher.machine, grid))
+      return Op::finish(run_grid_to_host(label, label, launcher, grid, work));
   }
-  work.destination.mailbox = Mailbox<Result>(workspace);
-  run_whole_view(label, exec, workspace, grid, work);
-  return work.destination.mailbox.wait(exec, label);
+  work.destination.mailbox = Mailbox<Result>(launcher);
+  run_whole_view(label, launcher, grid, work);
+  return work.destination.mailbox.wait(launcher, label);
 }
 
 template <class Op, class Exec, class Out>
-void reduce_axes_on_device(const char* label, const Exec& exec, const Machine& machine,
-                           Workspace<Exec>& workspace, const Source<Op>& source, const AxisPlan& plan,
-                           Out* out) {
+void reduce_axes_on_device(const char* label, Launcher<Exec>& launcher, const Source<Op>& source,
+                           const AxisPlan& plan, Out* out) {
   if (has_short_outputs(plan)) {
     using Kernel = ShortAxesKernel<Exec, Op, Out>;
-    const GridShape grid = wide_grid(machine, plan, Kernel::outputs_per_thread);
-    const Kernel kernel{grid, source, out, plan};
-    launch_teams<4>(label, exec, grid.tiles, grid.team_size,
-                    team_array_bytes<typename Op::State>(grid.lanes == 1 ? 0 : grid.lanes * kernel.pitch()),
-                    kernel);
+    const GridShape grid = Kernel::grid_on(launcher.machine, plan);
+    launch_teams<Kernel::resident_teams>(label, launcher.exec, launcher.machine,
+                                         {grid.tiles, grid.team_size, Kernel::scratch_bytes(grid)},
+                                         Kernel{grid, source, out, plan});
   } else {
     const LongAxes<Op, Out> work{{}, out, plan.kept, {source, plan.reduced}};
-    run_grid(label, exec, workspace, deep_grid(machine, plan, work.reader.batches), work);
+    const Machine machine = fitted_for<typename Op::State>(launcher.machine);
+    run_grid(label, launcher, deep_grid(machine, plan, work.reader.batches), work);
   }
 }
 

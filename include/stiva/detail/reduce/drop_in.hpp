@@ -32,7 +32,6 @@ struct FunctorWork {
   static constexpr bool has_one_output = true;
   static constexpr bool joins_on_host =
       Rules::commutes && !Rules::has_final && std::is_arithmetic_v<State> && !Addresses::reaches_all;
-  static constexpr bool has_side_effects = true;
 
   Box box;
   BoxSchedule schedule;
@@ -63,30 +62,27 @@ struct FunctorWork {
   KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t /*output*/, State state) const {
     rules.final(state);
     addresses.template store<true>(state);
-    if (!mailbox) return;
-    // The caller may go on to read whatever the functor wrote to pinned or shared memory.
-    publish_to_host();
-    mailbox.post(state);
+    if (mailbox) mailbox.post(state);
   }
 };
 
 template <class Exec, class Box, class Rules, class Addresses>
-void reduce_box_on_device(const std::string& label, const Exec& exec, const Machine& machine, const Box& box,
-                          Rules&& rules, const Addresses& addresses, bool waits) {
+void reduce_box_on_device(const std::string& label, Launcher<Exec>& launcher, const Box& box, Rules&& rules,
+                          const Addresses& addresses, bool waits) {
   using Value = typename Rules::Value;
-  Workspace<Exec> workspace(exec);
-  const BoxSchedule schedule = box_schedule(machine, box.plane_size(), box.planes());
+  const BoxSchedule schedule =
+      box_schedule(fitted_for<Value>(launcher.machine), box.plane_size(), box.planes());
   using Work = FunctorWork<Box, Rules, Addresses>;
   Work work{box, schedule, addresses, {}, std::forward<Rules>(rules)};
   const char* const wait_label = "stiva::parallel_reduce";
   if constexpr (JoinsOnHost<Work>) {
-    if (waits && suits_the_host<Exec>(schedule.grid))
+    if (waits && suits_the_host(launcher.machine, schedule.grid))
       return addresses.template store<false>(
-          run_grid_to_host(label, wait_label, exec, workspace, schedule.grid, work));
+          run_grid_to_host(label, wait_label, launcher, schedule.grid, work));
   }
-  if (waits) work.mailbox = Mailbox<Value>(workspace);
-  run_grid(label, exec, workspace, schedule.grid, work);
-  if (waits) addresses.template store<false>(work.mailbox.wait(exec, wait_label));
+  if (waits) work.mailbox = Mailbox<Value>(launcher);
+  run_grid(label, launcher, schedule.grid, work);
+  if (waits) addresses.template store<false>(work.mailbox.wait(launcher, wait_label));
 }
 
 /// A CPU adds floating-point numbers one after another unless it is given independent lanes.
@@ -185,7 +181,7 @@ constexpr bool has_fast_path() {
     using Value = typename Chosen::Value;
     constexpr bool is_plain = Chosen::is_clear && std::is_default_constructible_v<Value> &&
                               std::is_copy_assignable_v<Value> && std::is_trivially_destructible_v<Value>;
-    if constexpr (runs_on_host<Exec>) {
+    if constexpr (!is_device<Exec>) {
       return is_plain && is_synchronous<Exec> && Addresses<Exec, Results...>::reaches_all &&
              std::is_same_v<typename Policy::schedule_type::type, Kokkos::Static> &&
              (has_lanes<Chosen> || Chosen::has_tagged_init ||
@@ -208,7 +204,7 @@ bool try_fast_path(const std::string& label, const Policy& policy, const Functor
   // On a GPU, Kokkos gives a wrong result for a value of several bytes that is not a whole number of words.
   constexpr std::size_t bytes = sizeof(typename Chosen::Value);
   constexpr bool is_beyond_kokkos =
-      (!runs_on_host<Exec> && bytes > 2 && bytes % 4 != 0) || Chosen::has_tagged_init;
+      (is_device<Exec> && bytes > 2 && bytes % 4 != 0) || Chosen::has_tagged_init;
   if (!is_beyond_kokkos && !uses_grid<Exec>()) return false;
   const Exec& exec = policy.space();
   const auto box = box_of(policy);
@@ -216,7 +212,7 @@ bool try_fast_path(const std::string& label, const Policy& policy, const Functor
   static const std::string unlabelled = "stiva::parallel_reduce";
   const std::string& name = label.empty() ? unlabelled : label;
 
-  if constexpr (runs_on_host<Exec>) {
+  if constexpr (!is_device<Exec>) {
     // Below this, one more copy of the functor costs more than the lanes save.
     constexpr std::int64_t min_share = 256;
     if (!is_beyond_kokkos && (box.size() < min_share * exec.concurrency() || has_own_tiles(policy)))
@@ -227,7 +223,8 @@ bool try_fast_path(const std::string& label, const Policy& policy, const Functor
     const bool waits =
         sizeof...(Results) > 1 || (Target<std::remove_const_t<Results>>::waits(results) && ...);
     if ((!waits && !Where::reaches_all) || is_capturing(exec)) return false;
-    reduce_box_on_device(name, exec, machine_of(exec), box, Chosen(functor, results...), addresses(), waits);
+    Launcher launcher(exec);
+    reduce_box_on_device(name, launcher, box, Chosen(functor, results...), addresses(), waits);
   }
   return true;
 }

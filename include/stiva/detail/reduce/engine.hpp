@@ -14,13 +14,7 @@
 
 // Checks the arguments of a named reduction, strips its Views down to pointers and shapes, and runs it.
 
-namespace stiva {
-
-/// The dimensions to reduce; see `axes`.
-template <int... Dimensions>
-struct Axes {};
-
-namespace detail::reduction {
+namespace stiva::detail::reduction {
 
 template <class Exec, class View>
 concept InstanceAndView = Kokkos::is_execution_space<Exec>::value && Kokkos::is_view<View>::value;
@@ -28,10 +22,11 @@ concept InstanceAndView = Kokkos::is_execution_space<Exec>::value && Kokkos::is_
 template <class Op, class Exec>
 typename Op::Result reduce_to_value(const char* function, const Exec& exec, const Source<Op>& source,
                                     const Plan& plan) {
-  if constexpr (runs_on_host<Exec>) {
+  if constexpr (!is_device<Exec>) {
     return reduce_on_host(function, exec, source, plan);
   } else {
-    return reduce_on_device(function, exec, source, plan);
+    Launcher launcher(exec);
+    return reduce_on_device(function, launcher, source, plan);
   }
 }
 
@@ -43,10 +38,11 @@ void reduce_to_view(const char* function, const Exec& exec, const Source<Op>& so
   check_output<
       std::conditional_t<is_number<typename Op::Result>, typename Op::Result, typename Converter::Output>>(
       function, exec, result);
-  if constexpr (runs_on_host<Exec>) {
+  if constexpr (!is_device<Exec>) {
     *result.data() = convert(reduce_on_host(function, exec, source, plan));
   } else {
-    reduce_on_device(function, exec, source, plan, Destination<Converter>{result.data(), {}, convert});
+    Launcher launcher(exec);
+    reduce_on_device(function, launcher, source, plan, Destination<Converter>{result.data(), {}, convert});
   }
 }
 
@@ -93,19 +89,22 @@ void reduce(const char* function, const Exec& exec, const View& view, const Axes
   const Shape input = shape_of(view);
   const Shape output = shape_of(out);
   if (!same_extents(select_axes(input, ~mask), output)) {
-    throw_wrong_output(function, view.label(), input, mask, out.label(), output);
+    refuse(function, "along these axes " + describe_view(view) + " reduces to " +
+                         extents_text(select_axes(input, ~mask)) + ", but the output is " +
+                         describe_view(out));
   }
   const AxisPlan plan = make_axis_plan(input, mask, output);
   if (plan.kept.size == 0) return;
   check_output<typename Op::Result>(function, exec, out);
   const bool may_alias = plan.reduced.size > 0 && sizeof(*view.data()) == sizeof(*out.data());
-  check_no_overlap(function, may_alias ? view.data() : nullptr, input, out.data(), output,
-                   sizeof(*out.data()));
-  if constexpr (runs_on_host<Exec>) {
+  const Array elements = array_of(view);
+  check_no_overlap(function, may_alias ? &elements : nullptr, array_of(out));
+
+  if constexpr (!is_device<Exec>) {
     reduce_axes_on_host<Op>(function, exec, {view.data()}, plan, out.data());
   } else {
-    Workspace<Exec> workspace(exec);
-    reduce_axes_on_device<Op>(function, exec, machine_of(exec), workspace, {view.data()}, plan, out.data());
+    Launcher launcher(exec);
+    reduce_axes_on_device<Op>(function, launcher, {view.data()}, plan, out.data());
   }
 }
 
@@ -117,11 +116,8 @@ auto reduce_pair(const char* function, const Exec& exec, const XView& x, const Y
                 "stiva reductions: the two Views must have one rank and one value type");
   check_input<Op>(function, exec, x);
   check_input<Op>(function, exec, y);
-  const Shape x_shape = shape_of(x);
-  const Shape y_shape = shape_of(y);
-  if (!same_extents(x_shape, y_shape))
-    throw_unequal_extents(function, x.label(), x_shape, y.label(), y_shape);
-  return deliver<Op>(function, exec, {x.data(), y.data()}, make_plan(x_shape, y_shape), result...);
+  check_same_extents(function, x, y);
+  return deliver<Op>(function, exec, {x.data(), y.data()}, make_plan(shape_of(x), shape_of(y)), result...);
 }
 
 template <template <class> class Operation, class Exec, class View, class... Result>
@@ -145,5 +141,4 @@ auto find(const char* function, const Exec& exec, const View& view, const Result
   }
 }
 
-}  // namespace detail::reduction
-}  // namespace stiva
+}  // namespace stiva::detail::reduction

@@ -22,7 +22,7 @@ template <class Op, bool Contiguous>
   Op::add(state, run);
 }
 
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__AVX2__) && !defined(__NVCOMPILER)
+#ifdef STIVA_DETAIL_CAN_TARGET_AVX2
 /// The same lanes in wider vectors. Not AVX-512, which brings fused multiply-adds and so other bits.
 template <class Op>
 __attribute__((target("avx2"))) void add_run_with_avx2(typename Op::State& state,
@@ -64,30 +64,6 @@ template <class Op>
   });
 }
 
-/// A reference to `work(task)` with its type erased, so that all operations share one Kokkos kernel.
-struct TaskRef {
-  const void* work;
-  void (*call)(const void* work, std::int64_t task);
-
-  template <class Work>
-  static TaskRef to(const Work& work) {
-    return {&work, [](const void* erased, std::int64_t task) { (*static_cast<const Work*>(erased))(task); }};
-  }
-  void operator()(std::int64_t task) const { call(work, task); }
-};
-
-template <class Exec>
-using TaskPolicy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
-
-/// Returns when the tasks are done.
-template <class Exec>
-void run_tasks(const char* label, const Exec& exec, std::int64_t count, TaskRef task) {
-  // Waking threads costs more than one task does. A tool still sees a kernel.
-  if (is_synchronous<Exec> && count == 1 && !Kokkos::Tools::profileLibraryLoaded()) return task(0);
-  Kokkos::parallel_for(label, TaskPolicy<Exec>(exec, 0, count), task);
-  if (!is_synchronous<Exec>) exec.fence(label);
-}
-
 template <class Op>
 struct PartAdder {
   const Source<Op>& source;
@@ -124,7 +100,7 @@ typename Op::Result reduce_on_host(const char* label, const Exec& exec, const So
   const PartAdder<Op> add_part{source, schedule};
   State whole = Op::start();
   if (schedule.parts > 1 && !uses_grid<Exec>()) {
-    Kokkos::parallel_reduce(label, TaskPolicy<Exec>(exec, 0, schedule.parts), PartReducer<Op>{add_part},
+    Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, schedule.parts), PartReducer<Op>{add_part},
                             Kokkos::View<State, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&whole));
     if (!is_synchronous<Exec>) exec.fence(label);
     return Op::finish(whole);

@@ -14,10 +14,6 @@
 namespace stiva::detail::reduction {
 
 template <class T>
-inline constexpr bool is_half =
-    !std::is_arithmetic_v<T> && !std::is_enum_v<T> && sizeof(T) == 2 && std::is_constructible_v<float, T>;
-
-template <class T>
 inline constexpr bool is_number = std::is_arithmetic_v<T> || is_half<T> || is_complex<T>;
 
 /// What elements are compared as.

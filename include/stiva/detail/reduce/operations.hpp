@@ -7,6 +7,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/reduce/numbers.hpp>
 #include <stiva/reduce_results.hpp>
 
@@ -67,6 +68,7 @@ struct ScaledSquare {
     if constexpr (is_complex<T>) {
       return (*this)(x.real(), y) + (*this)(x.imag(), y);
     } else {
+      STIVA_DETAIL_KEEP_ORDER
       const Real scaled = static_cast<Real>(static_cast<Comparable<T>>(x)) * scale;
       return scaled * scaled;
     }
@@ -186,6 +188,7 @@ struct RescaledNorm2 : Operation<T> {
     state.huge += is_tiny ? 0 : scaled.value;
   }
   KOKKOS_FORCEINLINE_FUNCTION static Result finish(const State& state) {
+    STIVA_DETAIL_KEEP_ORDER
     constexpr Result shrink = 1 / scale;
     const bool is_huge = state.huge != 0;
     const bool is_tiny = !is_huge && state.usual == 0;
@@ -265,6 +268,7 @@ struct Moments : Operation<T> {
   struct Deviation {
     Real centre;
     KOKKOS_FORCEINLINE_FUNCTION Real operator()(const T& x, std::int64_t) const {
+      STIVA_DETAIL_KEEP_ORDER
       const Real deviation = static_cast<Real>(static_cast<Value>(x)) - centre;
       return Power == 1 ? deviation : deviation * deviation;
     }
@@ -274,6 +278,7 @@ struct Moments : Operation<T> {
     return state.centre + state.first / static_cast<Real>(state.count);
   }
   KOKKOS_FORCEINLINE_FUNCTION static void move_centre(State& state, Real centre) {
+    STIVA_DETAIL_KEEP_ORDER
     const Real shift = state.centre - centre;
     const Real first = state.first + static_cast<Real>(state.count) * shift;
     state.second += shift * (state.first + first);
@@ -318,6 +323,7 @@ struct Moments : Operation<T> {
     if (passed_a_power_of_two) move_centre(state, mean_of(state));
   }
   KOKKOS_INLINE_FUNCTION static Result finish(const State& state) {
+    STIVA_DETAIL_KEEP_ORDER
     const auto count = static_cast<Real>(state.count);
     // An infinity among the elements makes the deviations NaN; the sum is still right.
     const Real mean = Kokkos::isfinite(state.first) ? mean_of(state) : static_cast<Real>(state.sum) / count;

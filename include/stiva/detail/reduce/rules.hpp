@@ -133,58 +133,56 @@ inline constexpr bool is_plain_reducer<Kokkos::Min<V, Space>> = true;
 template <class V, class Space>
 inline constexpr bool is_plain_reducer<Kokkos::Max<V, Space>> = true;
 
+/// Among several results, a variable or a View stands for a Kokkos::Sum.
+template <class V>
+struct ImpliedSum {
+  template <class R>
+  explicit ImpliedSum(const R& /*result*/) {}
+  KOKKOS_FORCEINLINE_FUNCTION void init(V& value) const { value = Kokkos::reduction_identity<V>::sum(); }
+  KOKKOS_FORCEINLINE_FUNCTION void join(V& value, const V& other) const { value += other; }
+};
+
+template <class R>
+using ReducerFor = std::conditional_t<Kokkos::is_reducer<R>::value, R, ImpliedSum<ValueOf<R>>>;
+
 /// A functor and its results, as one Value with start, join, final, add and store.
 template <class Tag, class Functor, class... Results>
 struct Rules;
 
-/// One variable or View: the functor's members apply.
+/// One result. A reducer's members apply, and the functor's do not; with a variable or a View the functor's
+/// apply.
 template <class Tag, class Functor, class R>
 struct Rules<Tag, Functor, R> {
+  static constexpr bool has_reducer = Kokkos::is_reducer<R>::value;
   using Value = ValueOf<R>;
-  using Own = Members<Functor, Tag, Value>;
+  using Owner = std::conditional_t<has_reducer, R, Functor>;
+  using OwnerTag = std::conditional_t<has_reducer, void, Tag>;
+  using Own = Members<Owner, OwnerTag, Value>;
   /// Whether the order of the indices is known not to matter, rounding aside.
-  static constexpr bool commutes = !HasJoin<Functor, Tag, Value> && !HasInit<Functor, Tag, Value>;
-  static constexpr bool has_final = HasFinal<Functor, Tag, Value>;
-  static constexpr bool is_clear = has_clear_members<Functor, Tag, Value>;
+  static constexpr bool commutes = has_reducer
+                                       ? is_plain_reducer<R>
+                                       : !HasJoin<Owner, OwnerTag, Value> && !HasInit<Owner, OwnerTag, Value>;
+  static constexpr bool has_final = HasFinal<Owner, OwnerTag, Value>;
+  static constexpr bool is_clear = has_clear_members<Owner, OwnerTag, Value>;
   /// Kokkos 5.2 passes over it, and starts from Value().
-  static constexpr bool has_tagged_init = !std::is_void_v<Tag> && HasInit<Functor, Tag, Value>;
+  static constexpr bool has_tagged_init = !std::is_void_v<OwnerTag> && HasInit<Owner, OwnerTag, Value>;
 
   Functor functor;
-
-  Rules(const Functor& user_functor, const R& /*result*/) : functor(user_functor) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION void init(Value& fresh) const { Own::init(functor, fresh); }
-  KOKKOS_FORCEINLINE_FUNCTION void join(Value& value, const Value& other) const {
-    Own::join(functor, value, other);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION void final(Value& value) const { Own::final(functor, value); }
-  template <class... Index>
-  KOKKOS_FORCEINLINE_FUNCTION void add(Value& value, const Index&... index) const {
-    call_with_tag<Tag>(functor, index..., value);
-  }
-};
-
-/// One reducer: its members apply, and the functor's do not.
-template <class Tag, class Functor, class R>
-  requires Kokkos::is_reducer<R>::value
-struct Rules<Tag, Functor, R> {
-  using Value = ValueOf<R>;
-  using Own = Members<R, void, Value>;
-  static constexpr bool commutes = is_plain_reducer<R>;
-  static constexpr bool has_final = HasFinal<R, void, Value>;
-  static constexpr bool is_clear = has_clear_members<R, void, Value>;
-  static constexpr bool has_tagged_init = false;
-
-  Functor functor;
-  R reducer;
+  ReducerFor<R> reducer;
 
   Rules(const Functor& user_functor, const R& result) : functor(user_functor), reducer(result) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION void init(Value& fresh) const { Own::init(reducer, fresh); }
-  KOKKOS_FORCEINLINE_FUNCTION void join(Value& value, const Value& other) const {
-    Own::join(reducer, value, other);
+  KOKKOS_FORCEINLINE_FUNCTION const Owner& owner() const {
+    if constexpr (has_reducer)
+      return reducer;
+    else
+      return functor;
   }
-  KOKKOS_FORCEINLINE_FUNCTION void final(Value& value) const { Own::final(reducer, value); }
+  KOKKOS_FORCEINLINE_FUNCTION void init(Value& fresh) const { Own::init(owner(), fresh); }
+  KOKKOS_FORCEINLINE_FUNCTION void join(Value& value, const Value& other) const {
+    Own::join(owner(), value, other);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void final(Value& value) const { Own::final(owner(), value); }
   template <class... Index>
   KOKKOS_FORCEINLINE_FUNCTION void add(Value& value, const Index&... index) const {
     call_with_tag<Tag>(functor, index..., value);
@@ -212,18 +210,6 @@ template <int I, class T>
 KOKKOS_FORCEINLINE_FUNCTION const T& pick(const Slot<I, T>& slot) {
   return slot.held;
 }
-
-/// Among several results, a variable or a View stands for a Kokkos::Sum.
-template <class V>
-struct ImpliedSum {
-  template <class R>
-  explicit ImpliedSum(const R& /*result*/) {}
-  KOKKOS_FORCEINLINE_FUNCTION void init(V& value) const { value = Kokkos::reduction_identity<V>::sum(); }
-  KOKKOS_FORCEINLINE_FUNCTION void join(V& value, const V& other) const { value += other; }
-};
-
-template <class R>
-using ReducerFor = std::conditional_t<Kokkos::is_reducer<R>::value, R, ImpliedSum<ValueOf<R>>>;
 
 template <class Indices, class Tag, class Functor, class... Results>
 struct CombinedRules;

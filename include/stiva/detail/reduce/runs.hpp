@@ -7,20 +7,11 @@
 
 #include <Kokkos_Macros.hpp>
 
+#include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/layout/plan.hpp>
 
 // The runs of elements that operations add. A run is never empty, and has length(), first_x(), first_y() and
 // fold(folds...), which makes one pass for all of its Folds.
-
-// GCC must vectorise a loop over lanes before it unrolls it, and at -O2 would not unroll it at all.
-#if !defined(__GNUC__) || defined(__clang__) || defined(__NVCOMPILER) || defined(__CUDA_ARCH__)
-#define STIVA_DETAIL_LANE_LOOP
-#elif defined(__NVCC__)
-// nvcc passes the pragma on, with a warning that it does not know it.
-#define STIVA_DETAIL_LANE_LOOP _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 4")
-#else
-#define STIVA_DETAIL_LANE_LOOP _Pragma("GCC unroll 4")
-#endif
 
 namespace stiva::detail::reduction {
 

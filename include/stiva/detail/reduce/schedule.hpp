@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <stiva/detail/launch/grid.hpp>
-#include <stiva/detail/layout/plan.hpp>
+#include <stiva/detail/layout/batch_plan.hpp>
 #include <stiva/errors.hpp>
 
 // How the elements of a Plan are shared out among threads. All of it follows from shapes and the machine's
@@ -14,28 +14,6 @@
 namespace stiva::detail::reduction {
 
 // --- Devices
-
-/// The loads that a thread keeps in flight.
-struct Loads {
-  int pack_width;  ///< elements in 16 bytes
-  int packs;
-  int singles;  ///< in place of the packs, where elements are not adjacent
-  bool has_second_view;
-};
-
-/// Cuts a Plan into items, each a batch of loads that lie `slot` apart, so that a thread locates once a
-/// batch.
-struct BatchPlan {
-  bool is_packed = false;
-  bool keeps_alignment = false;  ///< every pack is a multiple of 16 bytes from the origin
-  std::int64_t y_in_pack = 0;
-  Offsets slot;
-  Offsets rest_origin;
-  Plan items;
-  Plan rest;  ///< the elements that fill no batch
-};
-
-STIVA_API BatchPlan make_batch_plan(const Plan& plan, const Loads& loads);
 
 /// For outputs with many elements each: a thread's loads all belong to one output.
 STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPlan& batches);
@@ -74,7 +52,5 @@ struct HostSchedule {
 
 STIVA_API HostSchedule host_schedule(const Plan& plan, std::size_t element_bytes);
 STIVA_API HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes);
-
-STIVA_API bool cpu_has_avx2();
 
 }  // namespace stiva::detail::reduction

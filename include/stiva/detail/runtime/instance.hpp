@@ -2,99 +2,16 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/stream.hpp>
 #include <stiva/detail/pool/borrower.hpp>
 
-// Execution space instances as the pool's streams.
+// Stiva's lifetime, and handles that keep an instance no longer than that.
 namespace stiva::detail {
-
-/// Whether a kernel is done when its launch returns.
-template <class Exec>
-inline constexpr bool is_synchronous = false;
-#ifdef KOKKOS_ENABLE_SERIAL
-template <>
-inline constexpr bool is_synchronous<Kokkos::Serial> = true;
-#endif
-#ifdef KOKKOS_ENABLE_OPENMP
-template <>
-inline constexpr bool is_synchronous<Kokkos::OpenMP> = true;
-#endif
-#ifdef KOKKOS_ENABLE_THREADS
-template <>
-inline constexpr bool is_synchronous<Kokkos::Threads> = true;
-#endif
-
-/// The portable path: Kokkos' public calls alone.
-template <class Exec>
-class InstanceStream : public pool::Stream {
- public:
-  explicit InstanceStream(const Exec& exec) : copy_(exec), exec_(*copy_) {}
-  /// For an instance that outlives this object. Copying one costs two atomic operations.
-  explicit InstanceStream(const Exec* lasting) : exec_(*lasting) {}
-  InstanceStream(const InstanceStream&) = delete;
-
-  const Exec& exec() const { return exec_; }
-
-  // Kokkos reuses a Tools id only after it has destroyed the instance, which waits for its work.
-  pool::StreamId id() const override {
-    if constexpr (is_synchronous<Exec>)
-      return pool::synchronous;
-    else
-      return pool::StreamId{1} << 63 | Kokkos::Tools::Experimental::device_id(exec_);
-  }
-  int device() const override {
-    namespace tools = Kokkos::Tools::Experimental;
-    return is_synchronous<Exec>
-               ? 0
-               : static_cast<int>(tools::identifier_from_devid(tools::device_id(exec_)).device_id);
-  }
-  bool is_idle() const override { return is_synchronous<Exec>; }
-  void wait() const override {
-    if constexpr (!is_synchronous<Exec>) exec_.fence("stiva::wait");
-  }
-
- private:
-  std::optional<Exec> copy_;
-  const Exec& exec_;
-};
-
-template <class Exec>
-struct StreamFor {
-  using type = InstanceStream<Exec>;
-};
-
-#ifdef STIVA_NATIVE_CUDA
-class STIVA_API CudaStream final : public InstanceStream<Kokkos::Cuda> {
- public:
-  using InstanceStream::InstanceStream;
-  pool::StreamId id() const override;
-  bool is_capturing() const override;
-  bool is_idle() const override;
-  std::shared_ptr<pool::Mark> mark() const override;
-  void wait_for(const pool::Mark& point) const override;
-};
-
-template <>
-struct StreamFor<Kokkos::Cuda> {
-  using type = CudaStream;
-};
-#endif
-
-template <class Exec>
-using StreamOf = typename StreamFor<Exec>::type;
-
-template <class Exec>
-bool is_capturing(const Exec& exec) {
-  if constexpr (std::is_same_v<StreamOf<Exec>, InstanceStream<Exec>>)
-    return false;
-  else
-    return StreamOf<Exec>(exec).is_capturing();
-}
 
 /// Starts Stiva at its first use. Throws MisuseError before Kokkos::initialize and after Kokkos::finalize,
 /// and std::invalid_argument for a setting that cannot be read.
@@ -106,6 +23,8 @@ STIVA_API void at_finalize(std::function<void()> action);
 
 /// Kept until finalize, because making one may allocate. Calls require_running().
 STIVA_API const Kokkos::DefaultExecutionSpace& default_instance();
+
+[[noreturn]] STIVA_API void throw_lock_owns_nothing(std::string_view what);
 
 /// Opens a borrower for `exec`, which the caller owns.
 template <class Exec>

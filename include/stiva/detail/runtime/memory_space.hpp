@@ -6,19 +6,17 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include <stiva/detail/layout/value_types.hpp>
 #include <stiva/detail/runtime/instance.hpp>
 
 // Memory spaces as the pool's resources.
 namespace stiva::detail {
 
-template <class MemorySpace>
-inline constexpr bool is_host_accessible =
-    Kokkos::SpaceAccessibility<Kokkos::DefaultHostExecutionSpace, MemorySpace>::accessible;
-
-/// Whether the work on an Exec can order the reuse of that memory.
-template <class Exec, class MemorySpace>
-inline constexpr bool can_lend =
-    is_host_accessible<MemorySpace> || Kokkos::SpaceAccessibility<Exec, MemorySpace>::accessible;
+/// Null for no stream, and for a host's, which may borrow device memory that it can reach.
+inline const DeviceExec* device_instance_of(const pool::Stream* stream) {
+  const auto* const device = dynamic_cast<const DeviceStream*>(stream);
+  return device != nullptr ? &device->exec() : nullptr;
+}
 
 /// What does not depend on the type of the memory space.
 class STIVA_API KokkosResource : public pool::MemoryResource {
@@ -30,24 +28,23 @@ class STIVA_API KokkosResource : public pool::MemoryResource {
 
 template <class MemorySpace>
 class SpaceResource : public KokkosResource {
-  using Exec = typename MemorySpace::execution_space;
   static constexpr bool is_plain_host =
       std::is_same_v<MemorySpace, Kokkos::HostSpace> ||
       std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
 
  public:
   SpaceResource()
-      : KokkosResource(MemorySpace::name(), is_plain_host ? 64 : 256,
-                       detail::is_host_accessible<MemorySpace>) {}
+      : KokkosResource(MemorySpace::name(), is_plain_host ? 64 : 256, !is_device_memory<MemorySpace>) {}
 
   // From the space, not as a View, whose header would move the block off the start of its allocation.
   void* allocate([[maybe_unused]] const pool::Stream& stream, const char* label, std::size_t bytes) override {
     try {
-      // Only this overload picks the instance's device.
-      if constexpr (!detail::is_host_accessible<MemorySpace>)
-        return MemorySpace().allocate(static_cast<const InstanceStream<Exec>&>(stream).exec(), label, bytes);
-      else
-        return MemorySpace().allocate(label, bytes);
+      if constexpr (is_device_memory<MemorySpace>) {
+        // Only this overload picks the instance's device.
+        if (const DeviceExec* exec = device_instance_of(&stream))
+          return MemorySpace().allocate(*exec, label, bytes);
+      }
+      return MemorySpace().allocate(label, bytes);
     } catch (const std::runtime_error&) {
       return nullptr;
     } catch (const std::bad_alloc&) {
@@ -64,18 +61,6 @@ using ResourceFactory = std::unique_ptr<pool::MemoryResource> (*)();
 
 /// The one resource of that name in the process. Kokkos' own spaces need no factory.
 STIVA_API pool::MemoryResource& find_resource(const char* name, ResourceFactory make);
-
-#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
-using PinnedSpace = Kokkos::SharedHostPinnedSpace;
-#else
-using PinnedSpace = Kokkos::HostSpace;
-#endif
-#ifdef KOKKOS_HAS_SHARED_SPACE
-using SharedSpace = Kokkos::SharedSpace;
-#else
-using SharedSpace = Kokkos::HostSpace;
-#endif
-using DeviceSpace = Kokkos::DefaultExecutionSpace::memory_space;
 
 template <class MemorySpace>
 constexpr ResourceFactory factory_for() {
@@ -94,6 +79,16 @@ pool::MemoryResource& resource_of() {
   using MemorySpace = typename Space::memory_space;
   static pool::MemoryResource& resource = find_resource(MemorySpace::name(), factory_for<MemorySpace>());
   return resource;
+}
+
+template <class View>
+pool::Request request_for(const Label& label, std::size_t bytes) {
+  using Value = typename View::non_const_value_type;
+  static_assert(Poolable<Value>,
+                "stiva: pooled memory holds trivially copyable types and Kokkos::complex only, because no "
+                "constructor or destructor runs");
+  // Field by field: copying the label whole would stall on the stores that have just made it.
+  return {{label.text, label.file, label.line}, bytes, alignof(Value), holds_floating_point<Value>};
 }
 
 }  // namespace stiva::detail

@@ -4,16 +4,16 @@
 #include <atomic>
 #include <utility>
 
-#include <stiva/detail/device/driver.hpp>
+#include <stiva/detail/runtime/instance.hpp>
+#include <stiva/device_types.hpp>
 
 namespace stiva::detail {
 
 /// A stream that no other queue has now.
-STIVA_API KeptInstance<driver::Instance> take_stream(Priority priority);
-STIVA_API void recycle_stream(KeptInstance<driver::Instance> stream, Priority priority) noexcept;
+STIVA_API KeptInstance<DeviceExec> take_stream(Priority priority);
+STIVA_API void recycle_stream(KeptInstance<DeviceExec> stream, Priority priority) noexcept;
 
-/// Stands in for a point of a stream that cannot mark one: it waits, once, for all that the stream has by
-/// then.
+/// A mark for a stream that has no events. The first wait fences the stream, its later work included.
 template <class Exec>
 class WholeStream final : public pool::Mark {
  public:

@@ -4,25 +4,23 @@
 #include <deque>
 #include <mutex>
 
-#include <stiva/detail/device/ordering.hpp>
+#include <stiva/detail/backend/device.hpp>
+#include <stiva/detail/runtime/queues.hpp>
+#include <stiva/device.hpp>
 
 #include "support/immortal.hpp"
 
 namespace stiva::detail {
 namespace {
 
-// A new queue on a busy stream would wait for work that is not its own, so up to this many are passed over.
-// The portable path cannot tell which are busy.
-#ifdef STIVA_NATIVE_CUDA
-constexpr std::size_t most_busy_spares = 16;
-#else
-constexpr std::size_t most_busy_spares = 0;
-#endif
+/// A new queue on a busy stream would wait for work that is not its own, so up to this many are passed over.
+/// Without events nothing tells which are busy.
+std::size_t max_busy_spares() { return backend::has_events() ? 16 : 0; }
 
 /// An instance is kept with its stream, because making one allocates and ending one fences.
 struct Spares {
   std::mutex mutex;
-  std::array<std::deque<KeptInstance<driver::Instance>>, 3> by_priority;  // oldest first
+  std::array<std::deque<KeptInstance<DeviceExec>>, 3> by_priority;  // oldest first
 };
 
 Spares& spares() {
@@ -32,25 +30,29 @@ Spares& spares() {
 
 }  // namespace
 
-KeptInstance<driver::Instance> take_stream(Priority priority) {
+KeptInstance<DeviceExec> take_stream(Priority priority) {
   {
     const std::lock_guard lock(spares().mutex);
     auto& streams = spares().by_priority.at(static_cast<std::size_t>(priority));
     auto found = std::ranges::find_if(streams, [](const auto& spare) { return spare.stream().is_idle(); });
-    if (found == streams.end() && streams.size() > most_busy_spares) found = streams.begin();
+    if (found == streams.end() && streams.size() > max_busy_spares()) found = streams.begin();
     if (found != streams.end()) {
-      KeptInstance<driver::Instance> stream = std::move(*found);
+      KeptInstance<DeviceExec> stream = std::move(*found);
       streams.erase(found);
       return stream;
     }
   }
-  return driver::create_stream(priority);
+  return KeptInstance<DeviceExec>(backend::create_instance(default_instance(), priority));
 }
 
-void recycle_stream(KeptInstance<driver::Instance> stream, Priority priority) noexcept {
+void recycle_stream(KeptInstance<DeviceExec> stream, Priority priority) noexcept {
   if (!stream.is_open()) return;
   const std::lock_guard lock(spares().mutex);
   spares().by_priority[static_cast<std::size_t>(priority)].push_back(std::move(stream));
 }
 
 }  // namespace stiva::detail
+
+std::vector<stiva::DeviceInfo> stiva::devices() {
+  return detail::backend::devices(detail::default_instance());
+}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <stiva/detail/device/pointers.hpp>
+#include <stiva/detail/runtime/view_checks.hpp>
 
 #include <stdexcept>
 
@@ -10,7 +10,7 @@
 namespace stiva::detail {
 namespace {
 
-const char* describe(MemoryKind kind) {
+const char* kind_name(MemoryKind kind) {
   switch (kind) {
     case MemoryKind::Unregistered:
       return "ordinary host memory";
@@ -28,22 +28,23 @@ const char* describe(MemoryKind kind) {
 
 }  // namespace
 
-Accessibility accessibility_from_host(const void* pointer) {
-  const MemoryKind kind = memory_kind(pointer);
-  if (kind == MemoryKind::Unknown) return Accessibility::Unknown;
-  return kind == MemoryKind::Device ? Accessibility::No : Accessibility::Yes;
-}
-
-std::string describe_view(std::string_view label, const void* data) {
+std::string view_name(std::string_view label, const void* data) {
   const std::string name = label.empty() ? pool::Lender::label_of_loan_at(data) : std::string(label);
   return name.empty() ? "an unlabelled View" : quote(name);
 }
 
+std::string describe_view(std::string_view label, const Array& array) {
+  return view_name(label, array.data) + " (" + extents_text(array.shape) + ")";
+}
+
+void refuse(std::string_view caller, const std::string& reason) {
+  throw std::invalid_argument(std::string(caller) + ": " + reason);
+}
+
 void throw_inaccessible(std::string_view caller, std::string_view execution_space, const void* pointer,
                         std::string_view label) {
-  throw std::invalid_argument(std::string(caller) + ": " + describe_view(label, pointer) + " points to " +
-                              describe(memory_kind(pointer)) + " that " + std::string(execution_space) +
-                              " cannot access");
+  refuse(caller, view_name(label, pointer) + " points to " + kind_name(backend::memory_kind(pointer)) +
+                     " that " + std::string(execution_space) + " cannot access");
 }
 
 }  // namespace stiva::detail

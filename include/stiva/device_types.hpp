@@ -4,11 +4,23 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include <stiva/errors.hpp>
+// The values that the calls of device.hpp take and give.
 
 namespace stiva {
+
+/// Where work of several queues is ready, a device starts that of the higher priority first.
+enum class Priority { High, Default, Low };
+
+enum class MemoryKind {
+  Unregistered,  ///< ordinary host memory, of which no device driver knows
+  Host,          ///< pinned host memory
+  Device,
+  Managed,  ///< migrates between host and device
+  Unknown,  ///< SYCL and the portable path cannot ask
+};
+
+enum class Accessibility { Unknown, No, Yes };
 
 /// A figure that cannot be known is empty.
 struct DeviceInfo {
@@ -18,10 +30,6 @@ struct DeviceInfo {
   std::optional<std::size_t> total_bytes;
 };
 
-/// The devices that this process can use; in a build with none, the host. Only the one that Kokkos uses has
-/// its free bytes, because asking another would take memory on it.
-STIVA_API std::vector<DeviceInfo> devices();
-
 /// How managed memory will be used.
 enum class Advice {
   Default,       ///< takes earlier advice back
@@ -30,9 +38,4 @@ enum class Advice {
   PreferDevice,  ///< the pages stay on the device that Kokkos uses
 };
 
-namespace detail {
-
-STIVA_API DeviceInfo host_info();
-
-}  // namespace detail
 }  // namespace stiva

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cuda/memory.hpp"
+// Describes loans to compute-sanitizer, which otherwise sees whole blocks only.
 
-#include <cuda_runtime.h>
+#include "pool/sanitizer.hpp"
 
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <string_view>
 
-#include <stiva/detail/runtime/memory_space.hpp>
+#include <stiva/detail/backend/device.hpp>
 #include <stiva/detail/support/text.hpp>
+
+#include "support/immortal.hpp"
 
 // Older toolkits do not ship NVTX's memory API.
 #if __has_include(<nvtx3/nvToolsExtMem.h>)
@@ -16,44 +19,15 @@
 #define STIVA_HAS_NVTX_MEMORY
 #endif
 
-namespace stiva::cuda {
-namespace {
-
-class DeviceResource : public detail::SpaceResource<Kokkos::CudaSpace> {
- public:
-  bool has_async_pool() const override {
-    static const bool is_supported = [] {
-      int answer = 0;
-      cudaDeviceGetAttribute(&answer, cudaDevAttrMemoryPoolsSupported, Kokkos::Cuda().cuda_device());
-      return answer != 0;
-    }();
-    return is_supported;
-  }
-
-  void* allocate_async(const pool::Stream& stream, std::size_t bytes) override {
-    void* memory = nullptr;
-    if (cudaMallocAsync(&memory, bytes, handle_of(stream)) == cudaSuccess) return memory;
-    cudaGetLastError();
-    return nullptr;
-  }
-
-  void deallocate_async(const pool::Stream& stream, void* memory) override {
-    cudaFreeAsync(memory, handle_of(stream));
-  }
-
- private:
-  static cudaStream_t handle_of(const pool::Stream& stream) {
-    return static_cast<const detail::CudaStream&>(stream).exec().cuda_stream();
-  }
-};
+namespace stiva::detail::backend {
 
 #ifdef STIVA_HAS_NVTX_MEMORY
+namespace {
+
 /// A block is a heap in NVTX's terms, and a loan a region. compute-sanitizer reports any access to a heap
 /// outside its regions.
-class AnnotatedResource final : public DeviceResource {
+class ComputeSanitizer final : public pool::Sanitizer {
  public:
-  bool has_sanitizer() const override { return true; }
-
   void describe_block(void* block, std::size_t bytes) override {
     const nvtxMemVirtualRangeDesc_t range{bytes, block};
     auto heap = describe<nvtxMemHeapDesc_t>();
@@ -119,16 +93,19 @@ class AnnotatedResource final : public DeviceResource {
   nvtxDomainHandle_t domain_ = nullptr;
   std::map<void*, nvtxMemHeapHandle_t> heaps_;
 };
-#endif
 
 }  // namespace
-
-std::unique_ptr<pool::MemoryResource> make_device_resource() {
-#ifdef STIVA_HAS_NVTX_MEMORY
-  // NVTX reaches a tool through this variable, which the tool sets.
-  if (std::getenv("NVTX_INJECTION64_PATH") != nullptr) return std::make_unique<AnnotatedResource>();
 #endif
-  return std::make_unique<DeviceResource>();
+
+pool::Sanitizer* sanitizer() {
+#ifdef STIVA_HAS_NVTX_MEMORY
+  // Every tool that reads NVTX names its library in this variable, Nsight's profilers too.
+  const char* const path = std::getenv("NVTX_INJECTION64_PATH");
+  const std::string_view library = path != nullptr ? path : "";
+  static Immortal<ComputeSanitizer> attached;
+  if (library.substr(library.rfind('/') + 1).starts_with("libsanitizer")) return &*attached;
+#endif
+  return nullptr;
 }
 
-}  // namespace stiva::cuda
+}  // namespace stiva::detail::backend

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <unistd.h>
 
-#include <stiva/detail/device/queries.hpp>
+#include <stiva/detail/backend/device.hpp>
 
-namespace stiva::detail {
+namespace stiva::detail::backend {
 namespace {
 
 std::optional<std::size_t> bytes_in_pages(int which) {
@@ -22,4 +22,4 @@ DeviceInfo host_info() {
   return host;
 }
 
-}  // namespace stiva::detail
+}  // namespace stiva::detail::backend

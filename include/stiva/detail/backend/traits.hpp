@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <type_traits>
+
+#include <Kokkos_Core.hpp>
+
+// What the types of Kokkos' execution and memory spaces tell.
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
+#define STIVA_DETAIL_HAS_GPU
+#endif
+
+namespace stiva::detail {
+
+/// The device, in a build that has one.
+using DeviceExec = Kokkos::DefaultExecutionSpace;
+using HostExec = Kokkos::DefaultHostExecutionSpace;
+
+template <class Exec>
+inline constexpr bool is_device = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// Whether a kernel is done when its launch returns.
+template <class Exec>
+inline constexpr bool is_synchronous = false;
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+inline constexpr bool is_synchronous<Kokkos::Serial> = true;
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+template <>
+inline constexpr bool is_synchronous<Kokkos::OpenMP> = true;
+#endif
+#ifdef KOKKOS_ENABLE_THREADS
+template <>
+inline constexpr bool is_synchronous<Kokkos::Threads> = true;
+#endif
+
+/// Whether Stiva's own kernel is the default for a whole reduction. SYCL's was never timed on a GPU.
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+template <class Exec>
+inline constexpr bool prefers_grid = true;
+#else
+template <class Exec>
+inline constexpr bool prefers_grid = !is_device<Exec>;
+#endif
+
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+using PinnedSpace = Kokkos::SharedHostPinnedSpace;
+#else
+using PinnedSpace = Kokkos::HostSpace;
+#endif
+#ifdef KOKKOS_HAS_SHARED_SPACE
+using SharedSpace = Kokkos::SharedSpace;
+#else
+using SharedSpace = Kokkos::HostSpace;
+#endif
+using DeviceSpace = Kokkos::DefaultExecutionSpace::memory_space;
+
+template <class MemorySpace>
+inline constexpr bool is_host_accessible =
+    Kokkos::SpaceAccessibility<Kokkos::DefaultHostExecutionSpace, MemorySpace>::accessible;
+
+/// Whether the work on an Exec can order the reuse of that memory.
+template <class Exec, class MemorySpace>
+inline constexpr bool can_lend =
+    is_host_accessible<MemorySpace> || Kokkos::SpaceAccessibility<Exec, MemorySpace>::accessible;
+
+/// A device's own memory, whose reuse its streams order even where the host can reach it, as on MI300A and
+/// Grace Hopper. Managed memory is not, even as the default space.
+template <class MemorySpace>
+inline constexpr bool is_device_memory =
+    !is_host_accessible<MemorySpace> || (is_device<DeviceExec> && std::is_same_v<MemorySpace, DeviceSpace> &&
+                                         !std::is_same_v<MemorySpace, SharedSpace>);
+
+}  // namespace stiva::detail

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <stiva/detail/backend/machine.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
+
+namespace stiva::detail {
+
+/// What one call launches its kernels with. Tests name another machine, to run them as it would.
+template <class Exec>
+struct Launcher {
+  explicit Launcher(const Exec& instance) : Launcher(instance, machine_of(instance)) {}
+  Launcher(const Exec& instance, const Machine& limits)
+      : exec(instance), machine(limits), workspace(instance) {}
+
+  const Exec& exec;
+  Machine machine;
+  Workspace<Exec> workspace;
+};
+
+}  // namespace stiva::detail

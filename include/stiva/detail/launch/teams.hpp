@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include <stiva/detail/backend/machine.hpp>
+#include <stiva/detail/backend/stream.hpp>
+#include <stiva/detail/launch/range.hpp>
+
+// Launching teams, and joining the threads of a team and the teams of a launch.
+
+namespace stiva::detail {
+
+template <class Exec>
+using TeamMember = typename Kokkos::TeamPolicy<Exec>::member_type;
+
+struct TeamLaunch {
+  int teams;
+  int team_size;
+  std::size_t scratch_bytes;  ///< of each team, for team_array
+};
+
+/// False if this thread has lately asked about this stream.
+STIVA_API bool is_new_stream(std::uint64_t id);
+[[noreturn]] STIVA_API void throw_does_not_fit(const std::string& label, const TeamLaunch& launch);
+
+template <class Exec>
+struct EmptyKernel {
+  KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& /*team*/) const {}
+};
+
+/// Until an instance has some level-1 scratch, Kokkos allocates 0 bytes of it at every launch of teams.
+template <class Exec>
+void prepare_for_teams(const Exec& exec) {
+  if (const DeviceStream stream(&exec); stream.is_capturing() || !is_new_stream(stream.unique_id())) return;
+  Kokkos::TeamPolicy<Exec> policy(exec, 1, 1);
+  policy.set_scratch_size(1, Kokkos::PerTeam(1));
+  Kokkos::parallel_for("stiva::prepare_for_teams", policy, EmptyKernel<Exec>{});
+}
+
+/// Runs `kernel(team)`. `Resident` teams must fit on a multiprocessor together: the compiler spends registers
+/// to suit, and the caller sizes the launch with Machine::fitted.
+template <int Resident = 1, class Exec, class Kernel>
+void launch_teams(const std::string& label, const Exec& exec, const Machine& machine,
+                  const TeamLaunch& launch, const Kernel& kernel) {
+  if (!machine.fits(launch.team_size, launch.scratch_bytes, Resident)) throw_does_not_fit(label, launch);
+  if constexpr (is_device<Exec>) prepare_for_teams(exec);
+  // A bound of 1 would make the compiler spend more registers than none does.
+  using Bounds = Kokkos::LaunchBounds<max_team_size, (Resident > 1 ? Resident : 0)>;
+  Kokkos::TeamPolicy<Exec, Bounds, AsArgument> policy(exec, launch.teams, launch.team_size);
+  policy.set_scratch_size(0, Kokkos::PerTeam(launch.scratch_bytes));
+  Kokkos::parallel_for(label, policy, kernel);
+}
+
+template <class T>
+constexpr std::size_t team_array_bytes(int count) {
+  return count * sizeof(T) + alignof(T);
+}
+
+template <class T, class Team>
+KOKKOS_FORCEINLINE_FUNCTION T* team_array(const Team& team, int count) {
+  return static_cast<T*>(team.team_shmem().get_shmem_aligned(count * sizeof(T), alignof(T)));
+}
+
+inline constexpr int join_radix = 8;
+
+/// Joins the states of `lanes` threads into that of lane 0, in a fixed order. Every thread of the team calls
+/// it. `cell` is this thread's place in a team array, and the next lane's is `pitch` further on.
+template <class Team, class Work, class State>
+KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Team& team, const Work& work, State& state, State* cell,
+                                            int pitch, int lane, int lanes) {
+  constexpr int radix = join_radix;
+  for (int left = lanes; left > 1;) {
+    const int next = (left + radix - 1) / radix;
+    if (lane >= next && lane < left) *cell = state;
+    team.team_barrier();
+    if (lane < next) {
+      for (int k = 1; k < radix; ++k) {
+        if (lane + k * next < left) work.join(state, cell[k * next * pitch]);
+      }
+    }
+    left = next;
+  }
+}
+
+/// True, for all its threads, in the last of `teams` to get here; that team sees what all of them wrote.
+/// `counter` is 0 before and after.
+template <class Team>
+KOKKOS_FORCEINLINE_FUNCTION bool is_last_team(const Team& team, unsigned* counter, int teams) {
+  int is_last = 0;
+  team.team_barrier();
+  if (team.team_rank() == 0) {
+    Kokkos::store_fence();
+    is_last = Kokkos::atomic_fetch_add(counter, 1U) == static_cast<unsigned>(teams - 1);
+    if (is_last) {
+      Kokkos::load_fence();
+      *counter = 0;
+    }
+  }
+  team.team_broadcast(is_last, 0);
+  return is_last != 0;
+}
+
+}  // namespace stiva::detail
