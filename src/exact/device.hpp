@@ -25,15 +25,6 @@ namespace stiva::detail::exact {
 template <class Sum>
 inline constexpr int resident_teams = Sum::reads_y ? 3 : 4;
 
-/// Several waves of teams let the device even out its load, if each team still has a fair amount to do.
-template <class Sum>
-int teams_for(std::int64_t rounds, int one_wave) {
-  constexpr int least_rounds_per_wave = 100, most_waves = Sum::reads_y ? 4 : 2;
-  const std::int64_t waves =
-      std::clamp<std::int64_t>(rounds / one_wave / least_rounds_per_wave, 1, most_waves);
-  return static_cast<int>(std::clamp<std::int64_t>(rounds, 1, waves * one_wave));
-}
-
 struct GridTotal {
   std::int64_t words[word_count];
   unsigned teams_done;
@@ -56,9 +47,6 @@ struct Delivery {
 template <class Exec, class Sum>
 struct AddOnGrid {
   using T = typename Sum::value_type;
-  static constexpr std::size_t scratch_bytes =
-      team_array_bytes<std::uint32_t>(TeamDigits::size) + team_array_bytes<FinalTotal>(1);
-
   ThreadSum<Sum> work;
   GridTotal* grid;
   Delivery<T> delivery;
@@ -106,19 +94,27 @@ struct AddOnGrid {
   }
 };
 
+template <class Sum>
+TeamLaunch plan_launch(const Machine& machine, std::int64_t elements) {
+  constexpr std::size_t bytes =
+      team_array_bytes<std::uint32_t>(TeamDigits::size) + team_array_bytes<FinalTotal>(1);
+  const int team_size = machine.fitted([](int /*threads*/) { return bytes; }, resident_teams<Sum>).team_size;
+  // Several waves of teams let the device even out its load, if each team still has a fair amount to do.
+  constexpr int min_rounds_per_wave = 100, max_waves = Sum::reads_y ? 4 : 2;
+  const std::int64_t wave = machine.multiprocessors * resident_teams<Sum>;
+  const std::int64_t rounds = divide_up(elements, Sum::batch * team_size);
+  const std::int64_t waves = std::clamp<std::int64_t>(rounds / wave / min_rounds_per_wave, 1, max_waves);
+  return {static_cast<int>(std::clamp<std::int64_t>(rounds, 1, waves * wave)), team_size, bytes};
+}
+
 /// Returns the number of teams.
 template <class Sum, class Exec, Real T>
 int launch_sum(Launcher<Exec>& launcher, const Operands<T>& operands, const Delivery<T>& delivery) {
-  using Kernel = AddOnGrid<Exec, Sum>;
-  const Machine machine =
-      launcher.machine.fitted([](int) { return Kernel::scratch_bytes; }, resident_teams<Sum>);
-  const int teams = teams_for<Sum>(divide_up(operands.plan.size, Sum::batch * machine.team_size),
-                                   machine.multiprocessors * resident_teams<Sum>);
+  const TeamLaunch teams = plan_launch<Sum>(launcher.machine, operands.plan.size);
   auto* const grid = static_cast<GridTotal*>(launcher.workspace.zeroed(sizeof(GridTotal)));
-  launch_teams<resident_teams<Sum>>(operands.label, launcher.exec, machine,
-                                    {teams, machine.team_size, Kernel::scratch_bytes},
-                                    Kernel{ThreadSum<Sum>(operands), grid, delivery});
-  return teams;
+  launch_teams<resident_teams<Sum>>(operands.label, launcher.exec, launcher.machine, teams,
+                                    AddOnGrid<Exec, Sum>{ThreadSum<Sum>(operands), grid, delivery});
+  return teams.teams;
 }
 
 template <class Exec, Real T>

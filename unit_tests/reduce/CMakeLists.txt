@@ -7,3 +7,5 @@ target_compile_options(test_reduce PRIVATE $<$<CONFIG:Release>:-O1>)
 foreach(strategy kokkos grid)
   stiva_add_test_run(reduce_${strategy} COMMAND test_reduce ENVIRONMENT STIVA_REDUCE=${strategy})
 endforeach()
+
+stiva_add_test(reduce_axes axes.cpp)

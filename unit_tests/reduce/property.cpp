@@ -9,68 +9,12 @@
 
 #include <stiva/reduce.hpp>
 
-#include "reduce/views.hpp"
+#include "reduce/samples.hpp"
 #include "support/backends.hpp"
 
-// Random shapes and strides against a serial loop. The elements are small integers, so sums are exact.
+// Random shapes and strides against a serial loop.
 namespace stiva::test {
 namespace {
-
-using Random = std::mt19937;
-using Triple = std::array<std::int64_t, 3>;
-
-std::int64_t below(Random& random, std::int64_t bound) { return static_cast<std::int64_t>(random()) % bound; }
-
-Triple random_extents(Random& random) {
-  // Lengths on both sides of each threshold in the schedules.
-  constexpr std::array<std::int64_t, 18> lengths{1,  1,  2,  3,   4,   5,   8,    15,   16,
-                                                 17, 33, 64, 100, 256, 301, 2048, 5003, 70'000};
-  while (true) {
-    Triple extents;
-    for (auto& extent : extents) extent = lengths[below(random, lengths.size())];
-    if (extents[0] * extents[1] * extents[2] <= 300'000) return extents;
-  }
-}
-
-/// A View of rank 3, with its dimensions in any order in memory, and with gaps or repeats.
-template <class Exec, class T>
-struct Sample {
-  Triple extents, strides{};
-  std::int64_t offset;
-  std::vector<T> memory;
-  Kokkos::View<T*, Exec> storage;
-  Kokkos::View<const T***, Kokkos::LayoutStride, Exec> view;
-
-  Sample(Random& random, const Triple& wanted)
-      : extents(wanted), offset(below(random, 2) * below(random, 5)) {
-    std::array order{0, 1, 2};
-    std::shuffle(order.begin(), order.end(), random);
-    std::int64_t stride = below(random, 5) == 0 ? 2 : 1;
-    for (const int d : order) {
-      if (below(random, 16) == 0) continue;
-      strides[d] = stride;
-      stride *= extents[d] + (below(random, 3) == 0 ? below(random, 5) : 0);
-    }
-    memory.resize(offset + stride);
-    for (T& value : memory) value = static_cast<T>(below(random, 41) - 20);
-    storage = view_of<Exec>(memory);
-    view = decltype(view)(storage.data() + offset, Kokkos::LayoutStride(extents[0], strides[0], extents[1],
-                                                                        strides[1], extents[2], strides[2]));
-  }
-
-  double at(const Triple& i) const {
-    return memory[std::inner_product(i.begin(), i.end(), strides.begin(), offset)];
-  }
-
-  template <class Visit>
-  void for_each(const Visit& visit) const {
-    for (std::int64_t i = 0; i < extents[0]; ++i) {
-      for (std::int64_t j = 0; j < extents[1]; ++j) {
-        for (std::int64_t k = 0; k < extents[2]; ++k) visit(Triple{i, j, k}, at({i, j, k}));
-      }
-    }
-  }
-};
 
 template <class Exec, class T>
 void check_whole(Random& random, const Sample<Exec, T>& x) {
@@ -105,37 +49,12 @@ void check_whole(Random& random, const Sample<Exec, T>& x) {
   }
 }
 
-/// The output is every second element of `memory`, its last dimension slowest.
 template <int... Reduced, class Exec, class T>
 void check_axes(const Sample<Exec, T>& x) {
-  constexpr int rank = 3 - sizeof...(Reduced);
-  Kokkos::LayoutStride layout;
-  Triple strides{};
-  std::int64_t span = 2;
-  for (int d = 0, kept = 0; d < 3; ++d) {
-    if (((d == Reduced) || ...)) continue;
-    layout.dimension[kept] = x.extents[d];
-    layout.stride[kept++] = strides[d] = span;
-    span *= x.extents[d];
-  }
-  std::vector<double> totals(span), norms(span);
-  x.for_each([&](const Triple& index, double value) {
-    const auto place = std::inner_product(index.begin(), index.end(), strides.begin(), std::int64_t{0});
-    totals[place] += value;
-    norms[place] += value * value;
-  });
-  for (double& norm : norms) norm = std::sqrt(norm);
-
-  const Kokkos::View<double*, Exec> memory("memory", span);
-  using Data = std::conditional_t<rank == 2, double**, std::conditional_t<rank == 1, double*, double>>;
-  const Kokkos::View<Data, Kokkos::LayoutStride, Exec> out(memory.data(), layout);
-  SCOPED_TRACE("axes " + testing::PrintToString(std::array{Reduced...}));
-  sum(Exec(), x.view, axes<Reduced...>, out);
-  EXPECT_EQ(values_of(memory), totals);
-  if constexpr (std::is_same_v<T, double>) {
-    norm2(Exec(), x.view, axes<Reduced...>, out);
-    EXPECT_EQ(values_of(memory), norms);
-  }
+  const AxisOutput<Reduced...> output(x.extents);
+  const auto sums = [&](const auto& out) { sum(Exec(), x.view, axes<Reduced...>, out); };
+  EXPECT_EQ((output.template filled_by<Exec, double>(sums)), map_groups(output.groups_of(x), total_of))
+      << "axes " << testing::PrintToString(std::array{Reduced...});
 }
 
 template <class Exec, class T>

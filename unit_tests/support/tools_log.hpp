@@ -12,6 +12,7 @@ namespace stiva::test {
 /// The labels of what Kokkos Tools saw.
 struct ToolsLog {
   std::vector<std::string> kernels, fences, allocations, frees, copies;
+  std::vector<std::uint32_t> kernel_instances;  ///< Tools ids
 };
 
 /// Runs `work` on this thread with Tools callbacks that log it.
@@ -25,8 +26,9 @@ ToolsLog log_tools(const Work& work) {
     ~Restore() { tools::set_callbacks(before); }
   } const restore;
   seen = {};
-  const auto kernel = [](const char* label, std::uint32_t, std::uint64_t*) {
+  const auto kernel = [](const char* label, std::uint32_t instance, std::uint64_t*) {
     seen.kernels.emplace_back(label);
+    seen.kernel_instances.push_back(instance);
   };
   tools::set_begin_parallel_for_callback(kernel);
   tools::set_begin_parallel_reduce_callback(kernel);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -138,7 +139,7 @@ void run_grid(const std::string& label, Launcher<Exec>& launcher, const GridShap
 inline constexpr int max_parts_for_the_host = 64;
 
 inline bool suits_the_host(const Machine& machine, const GridShape& grid) {
-  return machine.can_poll && grid.parts > 1 && grid.parts <= max_parts_for_the_host;
+  return machine.can_poll && grid.parts > 1 && grid.parts <= std::min(grid.lanes, max_parts_for_the_host);
 }
 
 /// Waits, and returns the state that run_grid would have passed to `finish`, bit for bit.

@@ -47,7 +47,7 @@ void launch_teams(const std::string& label, const Exec& exec, const Machine& mac
                   const TeamLaunch& launch, const Kernel& kernel) {
   if (!machine.fits(launch.team_size, launch.scratch_bytes, Resident)) throw_does_not_fit(label, launch);
   if constexpr (is_device<Exec>) prepare_for_teams(exec);
-  // A bound of 1 would make the compiler spend more registers than none does.
+  // With no bound, unlike a bound of 1, the compiler still aims for several teams.
   using Bounds = Kokkos::LaunchBounds<max_team_size, (Resident > 1 ? Resident : 0)>;
   Kokkos::TeamPolicy<Exec, Bounds, AsArgument> policy(exec, launch.teams, launch.team_size);
   policy.set_scratch_size(0, Kokkos::PerTeam(launch.scratch_bytes));

@@ -118,6 +118,9 @@ struct LongAxes : Op {
   Plan kept;
   Reader<Op> reader;
 
+  GridShape grid(const Machine& machine, const AxisPlan& plan) const {
+    return deep_grid(fitted_for<State>(machine), plan, reader.batches);
+  }
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t output, int first, int step) const {
     return reader.read(kept.locate(output).x, first, step);
   }
@@ -291,8 +294,7 @@ void reduce_axes_on_device(const char* label, Launcher<Exec>& launcher, const So
                                          Kernel{grid, source, out, plan});
   } else {
     const LongAxes<Op, Out> work{{}, out, plan.kept, {source, plan.reduced}};
-    const Machine machine = fitted_for<typename Op::State>(launcher.machine);
-    run_grid(label, launcher, deep_grid(machine, plan, work.reader.batches), work);
+    run_grid(label, launcher, work.grid(launcher.machine, plan), work);
   }
 }
 
