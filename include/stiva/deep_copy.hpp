@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <stiva/detail/copy/engine.hpp>
+#include <stiva/detail/layout/view_shape.hpp>
 
 namespace stiva {
 namespace detail::copying {

@@ -44,8 +44,9 @@ void check_every_reduction(const Sample<Exec, double>& x) {
   STIVA_EXPECT_ALONG_AXES(any, add_up(g, is_nonzero) > 0);
   STIVA_EXPECT_ALONG_AXES(all, std::ranges::count(g, 0.0) == 0);
   // A long product would round, and overflow.
-  if (groups[0].size() <= 12)
+  if (groups[0].size() <= 12) {
     STIVA_EXPECT_ALONG_AXES(product, std::reduce(g.begin(), g.end(), 1.0, std::multiplies<>()));
+  }
 #undef STIVA_EXPECT_ALONG_AXES
 
   const auto found = output.template filled_by<Exec, Statistics<double>>(
