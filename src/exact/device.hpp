@@ -98,7 +98,7 @@ template <class Sum>
 TeamLaunch plan_launch(const Machine& machine, std::int64_t elements) {
   constexpr std::size_t bytes =
       team_array_bytes<std::uint32_t>(TeamDigits::size) + team_array_bytes<FinalTotal>(1);
-  const int team_size = machine.fitted([](int /*threads*/) { return bytes; }, resident_teams<Sum>).team_size;
+  const int team_size = machine.fitted([=](int /*threads*/) { return bytes; }, resident_teams<Sum>).team_size;
   // Several waves of teams let the device even out its load, if each team still has a fair amount to do.
   constexpr int min_rounds_per_wave = 100, max_waves = Sum::reads_y ? 4 : 2;
   const std::int64_t wave = machine.multiprocessors * resident_teams<Sum>;

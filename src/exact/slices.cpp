@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <limits>
 
 #include "exact/strict_math.hpp"
 
@@ -36,7 +37,7 @@ struct Places {
 
 struct Scan {
   Places places;
-  bool is_all_zero;
+  bool is_all_zero;  ///< to be trusted only if `is_ordinary`
   bool is_ordinary;  ///< no subnormal, infinity or NaN
 };
 
@@ -46,16 +47,18 @@ STIVA_INLINE_IN_TARGET Scan scan(const T* x, int size) {
   using F = Format<T>;
   constexpr int count = Width * sizeof(double) / sizeof(T);
   using Numbers = Vector<typename F::Bits, count>;
-  // Only the upper half of a double matters, and more processors compare halves than wholes.
-  using Halves = Vector<std::uint32_t, 2 * Width>;
+  // Only the upper half of a double matters, and more processors compare halves than wholes. They have the
+  // signed type of a comparison, because nvcc 12.2 refuses ?: on any other vector.
+  using Halves = decltype(Vector<std::int32_t, 2 * Width>{} < 0);
   Halves largest = {};
-  Halves smallest = ~largest;
+  Halves smallest = largest + std::numeric_limits<std::int32_t>::max();
   for (int i = 0; i < size; i += count) {
     Numbers magnitudes;
     std::memcpy(&magnitudes, x + i, sizeof magnitudes);
     magnitudes &= ~F::sign;
     const auto at = reinterpret_cast<Halves>(magnitudes);
-    const auto just_below = reinterpret_cast<Halves>(magnitudes - 1);  // a zero wraps round
+    // The magnitude less one, with the sign bit flipped: only a zero stays positive, and so is not the least.
+    const auto just_below = reinterpret_cast<Halves>(magnitudes + (F::sign - 1));
     largest = at > largest ? at : largest;
     smallest = just_below < smallest ? just_below : smallest;
   }
@@ -63,7 +66,7 @@ STIVA_INLINE_IN_TARGET Scan scan(const T* x, int size) {
   typename F::Bits low = ~high;
   for (int lane = 0; lane < count; ++lane) {
     high = std::max<typename F::Bits>(high, reinterpret_cast<Numbers>(largest)[lane]);
-    low = std::min<typename F::Bits>(low, reinterpret_cast<Numbers>(smallest)[lane]);
+    low = std::min<typename F::Bits>(low, reinterpret_cast<Numbers>(smallest)[lane] ^ F::sign);
   }
   const int high_exponent = static_cast<int>(high >> (F::precision - 1)) - F::max_exponent;
   const int low_exponent = static_cast<int>(low >> (F::precision - 1)) - F::max_exponent;
@@ -197,8 +200,9 @@ __attribute__((target("avx512f,fma"))) bool slice_with_avx512(const Block<T>& bl
   return slice_with<8, true>(block, sum);
 }
 
+/// The compiler's runtime examines the processor before any static constructor runs. HIP and SYCL refuse the
+/// call that would do it earlier.
 InstructionSet widest_instructions() {
-  __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return InstructionSet::Baseline;
   return __builtin_cpu_supports("avx512f") ? InstructionSet::Avx512 : InstructionSet::Avx2;
 }

@@ -42,7 +42,7 @@ class ThreadSum {
       T x[batch], y[batch];
       if (is_tiled_) {
         const std::int64_t column = item & (tile_width - 1), first = (item - column) * batch + column;
-        load({first, first}, {tile_width, tile_width}, x, y);
+        load(Offsets{first, first}, {tile_width, tile_width}, x, y);
       } else {
         load(batches_.items.locate(item), batches_.slot, x, y);
       }
