@@ -18,6 +18,8 @@ sources '*.py' | xargs -0 flake8
 # The Spack recipe imports Spack, which is not installed.
 sources '*.py' ':!scripts/spack' | xargs -0 mypy --strict --cache-dir build/mypy
 scripts/check_docs.py
+scripts/test_check_layers.py --quiet
+scripts/check_layers.py
 
 # This lane has every component. Its unity files let clang-tidy parse Kokkos once a target, not once a source.
 configure kokkos4 -B build/lint -DSTIVA_ENABLE_MPI=ON -DSTIVA_ENABLE_BENCHMARKS=ON \
