@@ -23,6 +23,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(scripts/cmake/RequireKokkos.cmake)
+include(scripts/cmake/KokkosLanguage.cmake)
 include(scripts/cmake/InstallLayout.cmake)
 include(scripts/cmake/Targets.cmake)
 
@@ -39,4 +40,5 @@ if(STIVA_ENABLE_BENCHMARKS)
   add_subdirectory(perf_tests)
 endif()
 
+stiva_apply_kokkos_language(${PROJECT_SOURCE_DIR})
 include(scripts/cmake/Install.cmake)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-# Provides Kokkos::kokkos, Kokkos_VERSION and Kokkos_DEVICES, from the parent project's Kokkos if it has one.
+# Provides Kokkos::kokkos, and the variables of an installed Kokkos that Stiva reads, from the parent project's
+# Kokkos if it has one.
 
 if(TARGET Kokkos::kokkos)
   get_target_property(kokkos_is_installed Kokkos::kokkos IMPORTED)
@@ -7,6 +8,9 @@ if(TARGET Kokkos::kokkos)
     get_target_property(kokkos_sources Kokkos::kokkos SOURCE_DIR)
     get_directory_property(Kokkos_VERSION DIRECTORY "${kokkos_sources}" DEFINITION Kokkos_VERSION)
     get_directory_property(Kokkos_DEVICES DIRECTORY "${kokkos_sources}" DEFINITION KOKKOS_ENABLED_DEVICES)
+    foreach(fact COMPILE_LANGUAGE CUDA_ARCHITECTURES HIP_ARCHITECTURES)
+      get_directory_property(Kokkos_${fact} DIRECTORY "${kokkos_sources}" DEFINITION KOKKOS_${fact})
+    endforeach()
   elseif(Kokkos_DIR AND NOT Kokkos_DEVICES)
     # It was found inside a function, which kept the variables.
     find_package(Kokkos REQUIRED)

@@ -8,7 +8,10 @@ endif()
 
 function(stiva_set_warnings target)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${STIVA_ENABLE_WERROR}>:-Werror>)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
+    if(STIVA_ENABLE_WERROR)
+      target_compile_options(${target} PRIVATE -Werror$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:=all-warnings>)
+    endif()
   endif()
 endfunction()
 
