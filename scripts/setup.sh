@@ -5,15 +5,14 @@
 #
 #   scripts/setup.sh            tools and Kokkos
 #   scripts/setup.sh --tools    tools only, for use with a Kokkos of your own
+#   scripts/setup.sh --icpx     also Intel's compiler, from conda-forge
 set -euo pipefail
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib/packages.sh"
 
-deps=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build/deps
-
 no_kokkos() {
   cat >&2 <<EOF
-setup: cannot get Kokkos: $1.
+setup: cannot get Kokkos.
 Install Kokkos 4.5 or later yourself, and run the command again with Kokkos_ROOT set:
   spack install kokkos +openmp cxxstd=20 && export Kokkos_ROOT=\$(spack location -i kokkos)
   conda install -c conda-forge kokkos    && export Kokkos_ROOT=\$CONDA_PREFIX
@@ -21,38 +20,11 @@ EOF
   exit 1
 }
 
-# Runs an apt command on Debian unstable, whose lists stay apart from the system's.
-unstable() {
-  "$1" -o Dir::Etc::SourceList="$deps/apt/sources.list" -o Dir::Etc::SourceParts=- \
-    -o Dir::State::Lists="$deps/apt/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$deps/apt/cache" \
-    -o APT::Sandbox::User="$(id -un)" "${@:2}"
-}
-
-debian_mirror() {
-  # shellcheck disable=SC2016 # apt expands the field
-  apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
-}
-
-open_unstable() {
-  command -v apt-get >/dev/null || no_kokkos "this system has no apt"
-  [[ -n $(debian_mirror) ]] || as_root apt-get update -qq || true
-  local mirror
-  mirror=$(debian_mirror)
-  [[ -n $mirror ]] || no_kokkos "apt knows no Debian mirror"
-  mkdir -p "$deps/apt/lists/partial" "$deps/apt/cache"
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror unstable main" >"$deps/apt/sources.list"
-  unstable apt-get update -qq -o APT::Update::Error-Mode=any || no_kokkos "Debian unstable cannot be reached"
-}
-
-# unpack DIRECTORY PACKAGE...: the packages, and those that they depend on directly and that carry Kokkos' name.
-unpack() {
-  local target=$deps/$1 downloads=$deps/apt/downloads libraries archive
-  shift
-  mapfile -t libraries < <(unstable apt-cache depends "$@" | awk '$1 == "Depends:" && $2 ~ /kokkos/ { print $2 }')
-  rm -rf "$target" "$downloads"
-  mkdir -p "$target" "$downloads"
-  (cd "$downloads" && unstable apt-get download -qq "$@" "${libraries[@]}") || no_kokkos "apt cannot download $*"
-  for archive in "$downloads"/*.deb; do dpkg -x "$archive" "$target"; done
+# unpack_kokkos DIRECTORY PACKAGE...: the packages, and those that they depend on directly and that carry Kokkos' name.
+unpack_kokkos() {
+  local libraries
+  mapfile -t libraries < <(unstable apt-cache depends "${@:2}" | awk '$1 == "Depends:" && $2 ~ /kokkos/ { print $2 }')
+  unpack_unstable "$@" "${libraries[@]}" || no_kokkos
 }
 
 # Debian's CMake files name /usr, and archives that the package leaves out because they are empty.
@@ -83,24 +55,25 @@ write_toolchain() {
 }
 
 case ${1:-} in
-  "" | --tools) ;;
-  *) echo "usage: scripts/setup.sh [--tools]" >&2 && exit 2 ;;
+  "" | --tools | --icpx) ;;
+  *) echo "usage: scripts/setup.sh [--tools | --icpx]" >&2 && exit 2 ;;
 esac
 
 install_packages g++ cmake ninja-build python3 libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev \
-  libblas-dev liblapack-dev nlohmann-json3-dev libcli11-dev libfmt-dev
+  libblas-dev liblapack-dev nlohmann-json3-dev libcli11-dev libfmt-dev libdw-dev
 [[ ${1:-} != --tools ]] || exit 0
+[[ ${1:-} != --icpx ]] || install_dpcpp
 
 # The files hold absolute paths, so a checkout that was moved needs them again.
 grep -qsF "$deps/kokkos4.cmake" "$deps/kokkos4.cmake" && exit 0
 
 echo "setup: unpacking Kokkos under $deps"
-open_unstable
-unpack runtime libc6 libstdc++6 libgcc-s1 libgomp1
-unpack kokkos5 libkokkos-dev
-unpack kokkos4 libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev trilinos-dev
+open_unstable || no_kokkos
+unpack_unstable runtime libc6 libstdc++6 libgcc-s1 libgomp1 || no_kokkos
+unpack_kokkos kokkos5 libkokkos-dev
+unpack_kokkos kokkos4 libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev trilinos-dev
 for lane in kokkos5 kokkos4; do
   relocate $lane
   write_toolchain $lane
 done
-rm -rf "$deps/apt"
+close_unstable

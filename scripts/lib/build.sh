@@ -25,6 +25,7 @@ configure() {
       "${command[@]}" >/dev/null 2>&1 && return
       "$root/scripts/setup.sh" --tools || true
       ;;
+    icpx) "$root/scripts/setup.sh" --icpx ;;
     *) "$root/scripts/setup.sh" ;;
   esac
   "${command[@]}" >/dev/null

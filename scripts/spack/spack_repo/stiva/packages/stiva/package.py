@@ -42,12 +42,13 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
         depends_on(f"kokkos cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
-    depends_on("cuda@12:", when="+cuda")  # for C++20
+    depends_on("cuda@12.2:", when="+cuda")
 
     depends_on("mpi", when="+mpi")
     depends_on("kokkos-kernels", when="+kernels")
     with when("+profiler"):
         depends_on("cli11@2:", type="build")
+        depends_on("elfutils")
         depends_on("fmt", type="build")
         depends_on("nlohmann-json@3.11:", type="build")
 

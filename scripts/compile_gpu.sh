@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: Apache-2.0
+# Compiles the library, each public header and the tests for a GPU, to objects and with warnings as errors.
+# It needs no GPU, links nothing, and installs its compilers. The second word selects objects by their paths.
+#
+#   scripts/compile_gpu.sh LANE [PATTERN]
+#
+#   cuda          Kokkos 5 for an H100, with the nvcc on the PATH or else conda-forge's
+#   cuda-oldest   Kokkos 4.5 and Kokkos Kernels for a V100, with CUDA 12.2 as a language of CMake
+#   hip           Kokkos 5 for an MI250
+#   hip-apu       Kokkos 5 for an MI300A, whose memory the host shares; the library alone
+#   sycl          Kokkos 5 for any Intel GPU, with DPC++
+set -euo pipefail
+# shellcheck source=scripts/lib/build.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib/build.sh"
+# shellcheck source=scripts/lib/packages.sh
+source "$root/scripts/lib/packages.sh"
+# shellcheck source=scripts/lib/gpu.sh
+source "$root/scripts/lib/gpu.sh"
+
+usage() { sed -n '3,12s/^# \{0,1\}//p' "${BASH_SOURCE[0]}"; }
+
+case $#:${1:-} in
+  1:-h | 1:--help) usage && exit ;;
+  [12]:cuda | [12]:cuda-oldest | [12]:hip | [12]:hip-apu | [12]:sycl) ;;
+  *) usage >&2 && exit 2 ;;
+esac
+
+configure_gpu "$1"
+build=$root/build/gpu/$1
+# The tests of the layers that know no Kokkos are left to the host's builds.
+mapfile -t objects < <(ninja -C "$build" -t inputs all | grep '\.o$' | grep -v '/unit_tests/pool/' | grep -E -- "${2:-.}")
+if ((${#objects[@]} == 0)); then
+  echo "compile_gpu: no object matches ${2:-}" >&2
+  exit 2
+fi
+ninja -C "$build" -j "$CMAKE_BUILD_PARALLEL_LEVEL" -k 0 "${objects[@]}"
+echo "compile_gpu: ${#objects[@]} objects compile for $1"
