@@ -23,3 +23,13 @@ macro(stiva_add_subdirectories)
     add_subdirectory("${stiva_directory}")
   endforeach()
 endmacro()
+
+# stiva_set_host_only(TARGET): plain C++ that sees Stiva's sources, and that nvcc_wrapper passes by nvcc.
+function(stiva_set_host_only target)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  stiva_set_warnings(${target})
+  if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+    target_compile_options(${target} PRIVATE --host-only)
+  endif()
+endfunction()

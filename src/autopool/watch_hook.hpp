@@ -13,11 +13,12 @@ enum class MemoryKind : std::uint32_t { Host, Device, Pinned, Managed, StreamOrd
 /// One of the program's calls. The calls that it makes in turn, such as the driver's own malloc, are part of
 /// its time and have no event. A realloc is a free and an allocation.
 struct CallEvent {
-  const char* function;  ///< such as "cuMemAlloc" or "malloc"; lives for ever
-  const char* space;     ///< Kokkos' name of the memory space; lives for ever
-  const void* address;   ///< null for an allocation that failed
-  std::uint64_t bytes;   ///< as requested, for a free too
-  std::uint64_t nanoseconds;
+  const char* function;            ///< such as "cuMemAlloc" or "malloc"; lives for ever
+  const char* space;               ///< Kokkos' name of the memory space; lives for ever
+  const void* address;             ///< null for an allocation that failed
+  std::uint64_t bytes;             ///< as requested, for a free too
+  std::uint64_t nanoseconds;       ///< without the wait
+  std::uint64_t wait_nanoseconds;  ///< of a free, for the device: caching does not save it
   MemoryKind kind;
   std::uint32_t is_free;
   std::uint32_t succeeded;

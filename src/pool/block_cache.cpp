@@ -8,19 +8,18 @@ namespace stiva::pool {
 void* BlockCache::take(const Stream& stream, std::size_t bytes) {
   Lock lock(mutex_);
   const auto best = idle_by_size_.lower_bound({bytes, 0});
-  if (best != idle_by_size_.end() && best->first.first - bytes <= bytes / 4) {
+  if (best != idle_by_size_.end() &&
+      best->first.first - bytes <= std::min(bytes / 4, options_.most_padding - padding_)) {
     const SizeKey key = best->first;
     return lend(remove_idle(key), {bytes, key.first});
   }
   if (bytes > SIZE_MAX / 4) return nullptr;
 
   // Only a miss adds to what is reserved, so this keeps the bound at every moment.
-  if (!options_.idle_limit) {
-    const std::size_t peak = std::max(usage_.peak, usage_.in_use + bytes);
-    const std::size_t bound = peak + peak / 2 + options_.slack;
-    const std::size_t busy = usage_.reserved - idle_bytes() + bytes;
-    evict(lock, bound - std::min(bound, busy));
-  }
+  const std::size_t peak = std::max(usage_.peak, usage_.in_use + bytes);
+  const std::size_t bound = peak + peak / 2 + options_.slack;
+  const std::size_t busy = usage_.reserved - idle_bytes() + bytes;
+  evict(lock, bound - std::min(bound, busy));
   do {
     lock.unlock();
     void* const memory = resource_.allocate(stream, options_.block_label, bytes);
@@ -35,6 +34,7 @@ void* BlockCache::take(const Stream& stream, std::size_t bytes) {
 
 void* BlockCache::lend(void* memory, const Loan& loan) {
   loans_.insert_or_assign(memory, loan);
+  padding_ += loan.block_size - loan.bytes;
   usage_.in_use += loan.bytes;
   usage_.peak = std::max(usage_.peak, usage_.in_use);
   return memory;
@@ -43,6 +43,7 @@ void* BlockCache::lend(void* memory, const Loan& loan) {
 std::optional<BlockCache::Loan> BlockCache::end_loan(void* memory) {
   const auto entry = loans_.extract(memory);
   if (entry.empty()) return std::nullopt;
+  padding_ -= entry.mapped().block_size - entry.mapped().bytes;
   usage_.in_use -= entry.mapped().bytes;
   return entry.mapped();
 }
@@ -51,7 +52,7 @@ bool BlockCache::release(void* memory) {
   Lock lock(mutex_);
   const std::optional<Loan> loan = end_loan(memory);
   if (!loan) return false;
-  const std::size_t idle_limit = options_.idle_limit.value_or(no_limit);
+  const std::size_t idle_limit = options_.idle_limit;
   if (loan->block_size > idle_limit) {
     // It could not stay, so it must not push out the blocks that can.
     usage_.reserved -= loan->block_size;
@@ -111,7 +112,7 @@ void BlockCache::abandon_all() {
   loans_.clear();
   idle_by_size_.clear();
   idle_by_age_.clear();
-  idle_bytes_ = usage_.in_use = usage_.reserved = 0;
+  idle_bytes_ = padding_ = usage_.in_use = usage_.reserved = 0;
 }
 
 void BlockCache::set_idle_limit(std::size_t bytes) {

@@ -20,9 +20,11 @@ namespace stiva::pool {
 class STIVA_API BlockCache {
  public:
   struct Options {
-    /// Without it, reserved stays within 1.5 times the peak plus `slack`.
-    std::optional<std::size_t> idle_limit = std::nullopt;
+    std::size_t idle_limit = no_limit;
+    /// Reserved stays within 1.5 times the peak plus this.
     std::size_t slack = std::size_t{64} << 20;
+    /// By how much all loans' blocks together may be larger than was asked for: no trim can free that.
+    std::size_t most_padding = no_limit;
     const char* block_label = "stiva::block";
   };
 
@@ -76,6 +78,7 @@ class STIVA_API BlockCache {
   std::mutex mutex_;
   Options options_;
   Usage usage_;
+  std::size_t padding_ = 0;
   std::unordered_map<void*, Loan> loans_;
   std::map<SizeKey, void*> idle_by_size_;
   std::map<std::uint64_t, std::size_t, std::greater<>> idle_by_age_;  // sizes, oldest first

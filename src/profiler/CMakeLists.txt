@@ -9,22 +9,9 @@ find_package(CLI11 2 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
-# stiva_set_host_only(TARGET): plain C++ that sees Stiva's sources, and that nvcc_wrapper passes by nvcc.
-function(stiva_set_host_only target)
-  target_compile_features(${target} PRIVATE cxx_std_20)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-  stiva_set_warnings(${target})
-  if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
-    target_compile_options(${target} PRIVATE --host-only)
-  endif()
-endfunction()
-
-# Compiled in, because stiva_pool may be a shared library.
-add_library(stiva_profiler_text OBJECT ../support/text.cpp)
-
 add_library(stiva_profiler MODULE format/write.cpp
   plugin/destination.cpp plugin/history.cpp plugin/hooks.cpp plugin/recorder.cpp plugin/regions.cpp)
-target_link_libraries(stiva_profiler PRIVATE stiva_profiler_text nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(stiva_profiler PRIVATE stiva_support_embedded nlohmann_json::nlohmann_json Threads::Threads)
 target_link_options(stiva_profiler PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/plugin/exports.map)
 
 foreach(part html css js)
@@ -35,8 +22,8 @@ configure_file(page/page_text.hpp.in page_text.hpp @ONLY)
 
 # Optimising what runs once would double the time to build the command. It is listed last, so that the
 # linker keeps the optimised copy of each template.
-set(run_once ../support/settings.cpp command/check.cpp command/document.cpp command/main.cpp command/page.cpp
-  command/report.cpp command/run.cpp command/terminal.cpp)
+set(run_once command/autopool.cpp command/check.cpp command/document.cpp command/launch.cpp command/main.cpp
+  command/page.cpp command/report.cpp command/run.cpp command/terminal.cpp)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   set_property(SOURCE ${run_once} PROPERTY COMPILE_OPTIONS -Xcompiler) # or it warns of a second -O
 endif()
@@ -44,8 +31,8 @@ set_property(SOURCE ${run_once} APPEND PROPERTY COMPILE_OPTIONS -O0)
 add_executable(stiva_command
   format/read.cpp command/json_output.cpp command/summary.cpp command/temporaries.cpp ${run_once})
 target_link_libraries(stiva_command PRIVATE
-  stiva_profiler_text nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
-add_dependencies(stiva_command stiva_profiler)
+  stiva_support_embedded nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
+add_dependencies(stiva_command stiva_profiler stiva_autopool)
 
 # The command finds the plug-in relative to itself, in the build tree and in a prefix that may move.
 file(RELATIVE_PATH installed_directory ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/stiva)
@@ -56,7 +43,7 @@ set_target_properties(stiva_profiler PROPERTIES EXPORT_NAME profiler DEBUG_POSTF
 set_target_properties(stiva_command PROPERTIES EXPORT_NAME command OUTPUT_NAME stiva
   RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 
-foreach(target stiva_profiler_text stiva_profiler stiva_command)
+foreach(target stiva_profiler stiva_command)
   stiva_set_host_only(${target})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   set_target_properties(${target} PROPERTIES

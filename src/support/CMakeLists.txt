@@ -7,3 +7,9 @@ if(STIVA_ENABLE_TESTS OR STIVA_ENABLE_BENCHMARKS)
   target_include_directories(stiva_support INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 endif()
 target_compile_features(stiva_support PUBLIC cxx_std_20)
+
+# The same objects as an archive, whatever kind of library stiva_support is. The command, and the libraries that
+# it loads into programs which may use another release of Stiva, must be self-contained.
+add_library(stiva_support_embedded STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:stiva_support>)
+set_target_properties(stiva_support_embedded PROPERTIES LINKER_LANGUAGE CXX)
+add_dependencies(stiva_support_embedded stiva_support)

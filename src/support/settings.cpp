@@ -89,6 +89,19 @@ SizeBySpace parse_sizes(std::string_view text) {
   return sizes;
 }
 
+template <class Value, class Parse>
+void read_variable(const std::function<const char*(const char*)>& lookup, const char* variable, Value& value,
+                   Parse parse) {
+  const char* text = lookup(variable);
+  if (text == nullptr || trimmed(text).empty()) return;
+  try {
+    value = parse(trimmed(text));
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument("stiva: cannot read " + std::string(variable) + '=' + quote(text) + ": " +
+                                error.what());
+  }
+}
+
 }  // namespace
 
 std::optional<std::size_t> SizeBySpace::find(std::string_view space) const {
@@ -98,24 +111,23 @@ std::optional<std::size_t> SizeBySpace::find(std::string_view space) const {
 }
 
 Settings parse_settings(const std::function<const char*(const char*)>& lookup) {
-  const auto read = [&](const char* variable, auto& value, auto parse) {
-    const char* text = lookup(variable);
-    if (text == nullptr || trimmed(text).empty()) return;
-    try {
-      value = parse(trimmed(text));
-    } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument("stiva: cannot read " + std::string(variable) + '=' + quote(text) + ": " +
-                                  error.what());
-    }
-  };
   Settings result;
-  read("STIVA_REPORT", result.report, parse_switch);
-  read("STIVA_CHECK", result.check, parse_switch);
-  read("STIVA_TRACE", result.trace, parse_switch);
-  read("STIVA_ALLOCATOR", result.allocator, parse_allocator);
-  read("STIVA_REDUCE", result.reduce, parse_strategy);
-  read("STIVA_RESERVE", result.reserve, parse_sizes);
-  read("STIVA_LIMIT", result.limit, parse_sizes);
+  read_variable(lookup, "STIVA_REPORT", result.report, parse_switch);
+  read_variable(lookup, "STIVA_CHECK", result.check, parse_switch);
+  read_variable(lookup, "STIVA_TRACE", result.trace, parse_switch);
+  read_variable(lookup, "STIVA_ALLOCATOR", result.allocator, parse_allocator);
+  read_variable(lookup, "STIVA_REDUCE", result.reduce, parse_strategy);
+  read_variable(lookup, "STIVA_RESERVE", result.reserve, parse_sizes);
+  read_variable(lookup, "STIVA_LIMIT", result.limit, parse_sizes);
+  return result;
+}
+
+AutopoolSettings parse_autopool_settings(const std::function<const char*(const char*)>& lookup) {
+  AutopoolSettings result;
+  read_variable(lookup, "STIVA_AUTOPOOL", result.is_on, parse_switch);
+  read_variable(lookup, "STIVA_AUTOPOOL_IDLE", result.idle, parse_sizes);
+  read_variable(lookup, "STIVA_REPORT", result.report, parse_switch);
+  read_variable(lookup, "STIVA_CHECK", result.check, parse_switch);
   return result;
 }
 

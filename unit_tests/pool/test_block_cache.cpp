@@ -44,6 +44,21 @@ TEST_F(WholeBlocks, LeaveOldestFirstAndWhenMemoryRunsOut) {
   EXPECT_EQ(cache.usage(), (Usage{0, 6000, 0, 5}));
 }
 
+TEST_F(WholeBlocks, AreLentWithBoundedPadding) {
+  pool::BlockCache tight(device, {.most_padding = 150});
+  void* const first = tight.take(stream, 1000);
+  void* const second = tight.take(stream, 1000);
+  tight.release(first);
+  tight.release(second);
+  EXPECT_EQ(tight.take(stream, 900), second);
+  void* const exact = tight.take(stream, 900);
+  EXPECT_EQ(device.allocated, 2900U);
+  tight.release(second);
+  EXPECT_EQ(tight.take(stream, 850), second);
+  tight.release(second);
+  tight.release(exact);
+}
+
 TEST_F(WholeBlocks, CanBeAbandoned) {
   void* const idle = use(1000);
   void* const lent = cache.take(stream, 2000);

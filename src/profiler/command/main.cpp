@@ -44,6 +44,19 @@ void add_files(CLI::App& command, std::vector<std::string>& files) {
       ->type_name("");
 }
 
+CLI::App& add_autopool(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand(
+      "autopool", "Run a program as it is, with its GPU and large host allocations cached");
+  command.prefix_command();
+  command.footer(
+      "The program and its arguments come after --. The exit status is the program's.\n"
+      "STIVA_REPORT=1 prints what the cache did, and STIVA_AUTOPOOL_IDLE=SIZE bounds its idle memory.\n\n"
+      "Examples:\n"
+      "  stiva autopool -- ./app --steps 100\n"
+      "  mpirun -n 4 stiva autopool -- ./app");
+  return command;
+}
+
 CLI::App& add_run(CLI::App& app, RunOptions& options) {
   CLI::App& command =
       *app.add_subcommand("run", "Run a Kokkos program as it is, and write a profile a process");
@@ -51,6 +64,8 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
   command.add_option("-o,--output", options.output, "The profile; rank 3 writes NAME.3.json for NAME.json")
       ->type_name("FILE")
       ->capture_default_str();
+  command.add_flag("--autopool", options.autopool,
+                   "Cache its allocations meanwhile, as `stiva autopool` does");
   command.prefix_command();
   command.footer(
       "The program and its arguments come after --. The exit status is the program's.\n\n"
@@ -97,33 +112,39 @@ void add_check(CLI::App& app, CheckOptions& options) {
 }
 
 int dispatch(int argc, char** argv) {
-  CLI::App app("Shows where a Kokkos program's memory goes, and what Stiva could pool. No rebuild is needed.",
-               "stiva");
+  CLI::App app("Pools a Kokkos program's memory, and shows where it goes. No rebuild is needed.", "stiva");
   app.set_version_flag("--version", release_name);
   app.require_subcommand(0, 1);
   RunOptions run_options;
   ReportOptions report_options;
   CheckOptions check_options;
+  const CLI::App& autopool_command = add_autopool(app);
   const CLI::App& run_command = add_run(app, run_options);
   const CLI::App& report_command = add_report(app, report_options);
   add_check(app, check_options);
-  app.footer("Start with:\n  stiva run -- ./app\n  stiva report stiva-profile.json");
+  app.footer(
+      "Start with:\n  stiva autopool -- ./app\nor with:\n  stiva run -- ./app\n  stiva report "
+      "stiva-profile.json");
 
-  // What follows `run ... --` is the program's, and CLI11 must not look into it.
+  // What follows `run ... --` or `autopool --` is the program's, and CLI11 must not look into it.
   char** const end = argv + argc;
-  const bool is_run = argc > 1 && std::string_view(argv[1]) == "run";
-  char** const dashes = is_run ? std::find(argv, end, std::string_view("--")) : end;
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  const bool starts_program = first == "run" || first == "autopool";
+  char** const dashes = starts_program ? std::find(argv, end, std::string_view("--")) : end;
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("One of run, report and check");
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("One of autopool, run, report and check");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : bad_input_status;
   }
+  const auto program_of = [&](const CLI::App& command) {
+    std::vector<std::string> words = command.remaining();
+    if (dashes != end) words.insert(words.end(), dashes + (words.empty() ? 1 : 0), end);
+    return words;
+  };
+  if (autopool_command.parsed()) return run_with_autopool(program_of(autopool_command));
   if (!run_command.parsed()) return report_command.parsed() ? report(report_options) : check(check_options);
-  run_options.command = run_command.remaining();
-  if (dashes != end)
-    run_options.command.insert(run_options.command.end(), dashes + (run_options.command.empty() ? 1 : 0),
-                               end);
+  run_options.command = program_of(run_command);
   return run(run_options);
 }
 
@@ -136,7 +157,8 @@ int main(int argc, char** argv) {
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
     return status;
   } catch (const std::exception& error) {
-    std::cerr << "stiva: " << error.what() << '\n';
+    const std::string_view message = error.what();
+    std::cerr << (message.starts_with("stiva: ") ? "" : "stiva: ") << message << '\n';
     return stiva::profiler::bad_input_status;
   }
 }

@@ -37,6 +37,16 @@ struct Settings {
 /// Throws std::invalid_argument that names the variable and its value. `lookup` works like getenv.
 STIVA_API Settings parse_settings(const std::function<const char*(const char*)>& lookup);
 
+struct AutopoolSettings {
+  std::optional<bool> is_on;
+  SizeBySpace idle;
+  bool report = false;
+  bool check = false;
+};
+
+/// As parse_settings, for the variables that autopool reads.
+STIVA_API AutopoolSettings parse_autopool_settings(const std::function<const char*(const char*)>& lookup);
+
 /// The environment's settings, read at the first call that succeeds.
 STIVA_API const Settings& settings();
 

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: Apache-2.0
+# The library that caches beneath a program. It needs no vendor's header and no Kokkos, so one build serves all.
+if(NOT STIVA_ENABLE_PROFILER)
+  return()
+endif()
+
+include(CheckLinkerFlag)
+find_package(Threads REQUIRED)
+
+add_library(stiva_autopool SHARED allocation_table.cpp cache.cpp call.cpp cuda.cpp dlsym.cpp gpu.cpp gpu_device.cpp
+  hip.cpp host.cpp host_memory.cpp malloc.cpp mode.cpp next_allocator.cpp process.cpp symbols.cpp)
+add_library(Stiva::autopool ALIAS stiva_autopool)
+stiva_set_host_only(stiva_autopool)
+set_target_properties(stiva_autopool PROPERTIES EXPORT_NAME autopool DEBUG_POSTFIX ""
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON INTERPROCEDURAL_OPTIMIZATION OFF
+  LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib/stiva>)
+
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  # It runs before a sanitizer has started, and in programs that have none, so it cannot use instrumented objects.
+  file(GLOB support_sources ../support/*.cpp)
+  target_sources(stiva_autopool PRIVATE ../pool/block_cache.cpp ../pool/patterns.cpp ${support_sources})
+  target_compile_options(stiva_autopool PRIVATE -fno-sanitize=all)
+  target_link_options(stiva_autopool PRIVATE -fno-sanitize=all)
+else()
+  add_library(stiva_pool_embedded STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:stiva_pool>)
+  set_target_properties(stiva_pool_embedded PROPERTIES LINKER_LANGUAGE CXX)
+  add_dependencies(stiva_pool_embedded stiva_pool)
+  target_link_libraries(stiva_autopool PRIVATE stiva_pool_embedded stiva_support_embedded)
+endif()
+target_link_libraries(stiva_autopool PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(stiva_autopool PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections)
+
+# A preloaded libstdc++ would take the place of a newer one that the program loads later, as Python's modules do.
+check_linker_flag(CXX "-static-libstdc++;-static-libgcc" STIVA_HAS_STATIC_CXX_LIBRARY)
+if(STIVA_HAS_STATIC_CXX_LIBRARY)
+  target_link_options(stiva_autopool PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+
+# It must come before the libraries that it replaces, and stay although the program names nothing in it.
+target_link_options(stiva_autopool INTERFACE
+  "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:stiva_autopool>,--pop-state")
+
+install(TARGETS stiva_autopool EXPORT StivaTargets LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/stiva)
