@@ -23,4 +23,15 @@ function(stiva_add_test name)
   stiva_add_test_run(${name} COMMAND test_${name})
 endfunction()
 
+# stiva_add_compile_failure(NAME SOURCE MACRO MESSAGE): with MACRO defined, SOURCE stops the compiler with MESSAGE.
+function(stiva_add_compile_failure name source macro message)
+  add_library(refuses_${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(refuses_${name} PRIVATE Stiva::stiva)
+  target_compile_definitions(refuses_${name} PRIVATE ${macro})
+  set_target_properties(refuses_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME refuses_${name} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target refuses_${name})
+  set_tests_properties(refuses_${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${message}" RESOURCE_LOCK build_tree LABELS compiles)
+endfunction()
+
 stiva_add_subdirectories()

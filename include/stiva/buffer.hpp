@@ -24,6 +24,9 @@ namespace detail {
 
 /// The return type of the deleted overload, which compilers print.
 struct the_buffer_must_outlive_its_view_so_give_it_a_name;
+template <class Managed>
+struct ViewOwner;  // needs <stiva/pooled_view.hpp>
+struct PooledViews;
 
 }  // namespace detail
 
@@ -68,6 +71,13 @@ class Buffer {
   /// Valid for as long as any copy of the buffer holds the memory.
   KOKKOS_FUNCTION view_type view() const& { return view_; }
   detail::the_buffer_must_outlive_its_view_so_give_it_a_name* view() const&& = delete;
+
+  /// A managed View that holds the memory as one more copy of the buffer would, so its end does not fence.
+  /// Needs pooled_view.hpp.
+  template <class Managed = Kokkos::View<DataType, Layout, MemorySpace>>
+  Managed owning_view() const {
+    return *this ? detail::ViewOwner<Managed>::adopt(view_, borrower_, false) : Managed();
+  }
 
   KOKKOS_FUNCTION value_type* data() const { return view_.data(); }
   KOKKOS_FUNCTION std::size_t size() const { return *this ? view_.size() : 0; }
@@ -116,6 +126,7 @@ class Buffer {
  private:
   template <class, class, class>
   friend class Buffer;
+  friend struct detail::PooledViews;
 
   template <class Exec, class... Shape>
   void take(const Exec& exec, const std::shared_ptr<pool::Lender>& lender, const pool::Request& request,

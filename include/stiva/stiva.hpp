@@ -7,6 +7,7 @@
 #include <stiva/errors.hpp>
 #include <stiva/exact.hpp>
 #include <stiva/host_access.hpp>
+#include <stiva/pooled_view.hpp>
 #include <stiva/reduce.hpp>
 #include <stiva/scratch.hpp>
 #include <stiva/usage.hpp>

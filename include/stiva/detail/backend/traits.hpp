@@ -73,4 +73,14 @@ inline constexpr bool is_device_memory =
     !is_host_accessible<MemorySpace> || (is_device<DeviceExec> && std::is_same_v<MemorySpace, DeviceSpace> &&
                                          !std::is_same_v<MemorySpace, SharedSpace>);
 
+/// The room in front of a managed View's data from which a kernel may read its label.
+#ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
+template <class MemorySpace>
+inline constexpr std::size_t view_header_bytes =
+    is_device<DeviceExec> && Kokkos::SpaceAccessibility<DeviceExec, MemorySpace>::accessible ? 256 : 0;
+#else
+template <class MemorySpace>
+inline constexpr std::size_t view_header_bytes = 0;
+#endif
+
 }  // namespace stiva::detail

@@ -30,6 +30,15 @@ Operand operand_of(const View& view) {
           [](const void* erased) -> std::string { return static_cast<const View*>(erased)->label(); }};
 }
 
+/// For a HostSpace View that is known to lie in pinned memory.
+template <class View>
+Operand pinned_operand_of(const View& view) {
+  Operand operand = operand_of(view);
+  operand.place = place_of<PinnedSpace>();
+  operand.space_name = PinnedSpace::name();
+  return operand;
+}
+
 /// Kokkos enables at most one device, one parallel host back end, and Serial.
 template <int Index>
 using Backend =

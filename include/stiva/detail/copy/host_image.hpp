@@ -42,12 +42,14 @@ class HostImage {
     }
     staging_ = make_pinned_buffer<Value*>(exec, label, original_.size());
     image_ = Image(staging_.data(), packed_layout(original_));
-    if (intent != Intent::Write) EngineFor<Exec>::copy_and_wait(caller, exec, staged(), operand);
+    if (intent != Intent::Write)
+      EngineFor<Exec>::copy_and_wait(caller, exec, pinned_operand_of(image_), operand);
   }
 
   template <class Exec>
   void copy_back(const char* caller, const Exec& exec) const {
-    if (staging_) EngineFor<Exec>::copy_and_wait(caller, exec, operand_of(original_), staged());
+    if (staging_)
+      EngineFor<Exec>::copy_and_wait(caller, exec, operand_of(original_), pinned_operand_of(image_));
   }
 
   const View& original() const { return original_; }
@@ -55,13 +57,6 @@ class HostImage {
 
  private:
   using Image = Unmanaged<typename View::data_type, Kokkos::HostSpace>;
-
-  Operand staged() const {
-    Operand operand = operand_of(image_);
-    operand.place = place_of<PinnedSpace>();
-    operand.space_name = PinnedSpace::name();
-    return operand;
-  }
 
   View original_;
   Buffer<Value*, PinnedSpace> staging_;

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <stiva/detail/runtime/ownership.hpp>
+
+#include <array>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include <stiva/detail/backend/device.hpp>
+
+#include "pool/spin_mutex.hpp"
+#include "support/immortal.hpp"
+
+namespace stiva::detail {
+
+/// Threads take turns with several lists, so that few of them share one.
+struct alignas(64) Ownership::List {
+  pool::SpinMutex mutex;
+  Ownership* first = nullptr;
+};
+
+Ownership::List& Ownership::list_of_this_thread() {
+  static std::array<List, 64> lists;
+  static std::atomic<std::size_t> threads = 0;
+  thread_local List* mine = nullptr;
+  if (mine != nullptr) return *mine;
+
+  [[maybe_unused]] static const bool is_hooked = [] {
+    at_finalize([] {
+      for (const List& list : lists)
+        for (Ownership* left = list.first; left != nullptr; left = left->next_) left->keep_for_ever_(*left);
+    });
+    return true;
+  }();
+  return *(mine = &lists[threads++ % lists.size()]);
+}
+
+Ownership::Ownership(BorrowerRef loan, bool fences, void (*keep_for_ever)(Ownership&))
+    : loan_(std::move(loan)), fences_(fences), keep_for_ever_(keep_for_ever), list_(&list_of_this_thread()) {
+  const std::lock_guard lock(list_->mutex);
+  next_ = std::exchange(list_->first, this);
+  if (next_ != nullptr) next_->previous_ = this;
+}
+
+void Ownership::end() noexcept {
+  {
+    const std::lock_guard lock(list_->mutex);
+    (previous_ != nullptr ? previous_->next_ : list_->first) = next_;
+    if (next_ != nullptr) next_->previous_ = previous_;
+  }
+  if (fences_) Kokkos::fence("stiva::pooled_view");
+  loan_ = {};
+}
+
+std::string Ownership::label() const { return std::string(loan_->last_request().label.text); }
+
+const DeviceExec& idle_instance_beside(const DeviceExec& exec) {
+  static Immortal<std::mutex> mutex;
+  static Immortal<std::map<int, KeptInstance<DeviceExec>>> by_device;
+  require_running();
+  const int device = DeviceStream(&exec).device();
+  const std::lock_guard lock(*mutex);
+  KeptInstance<DeviceExec>& kept = (*by_device)[device];
+  if (!kept.is_open()) kept = KeptInstance<DeviceExec>(backend::create_instance(exec, Priority::Default));
+  return kept.exec();
+}
+
+}  // namespace stiva::detail
