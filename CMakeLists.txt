@@ -10,11 +10,11 @@ project(Stiva VERSION 0.1.0 LANGUAGES CXX
 option(STIVA_ENABLE_TESTS "Build the unit tests" OFF)
 option(STIVA_ENABLE_EXAMPLES "Build the examples" OFF)
 option(STIVA_ENABLE_BENCHMARKS "Build the benchmarks" OFF)
-option(STIVA_ENABLE_PROFILER "Build the Kokkos Tools plug-in and the stiva command" OFF)
+option(STIVA_ENABLE_PROFILER "Build the stiva command, the profiler and autopool" OFF)
 option(STIVA_ENABLE_MPI "Provide stiva/mpi.hpp" OFF)
 option(STIVA_ENABLE_KOKKOS_KERNELS "Provide stiva/kokkos_kernels.hpp" OFF)
 option(STIVA_ENABLE_WERROR "Treat warnings in Stiva's own targets as errors" OFF)
-option(STIVA_PORTABLE "Use Kokkos' public calls alone, on a CUDA build too" OFF)
+option(STIVA_PORTABLE "Use Kokkos' public calls alone, and no GPU runtime's" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

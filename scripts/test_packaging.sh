@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # Uses Stiva by every CMake route, from a temporary directory. The library is built twice:
 #
-#   shared, Kokkos 5, the profiler         a prefix that was moved; CPack's archive
+#   shared, Kokkos 5, the profiler         a prefix that was moved; CPack's archive; autopool without Kokkos
 #   static, Kokkos 4.5, MPI and Kernels    FetchContent; add_subdirectory; a moved prefix; each header alone
 set -euo pipefail
 # shellcheck source=scripts/lib/build.sh
@@ -73,11 +73,17 @@ install_and_move shared "moved prefix"
 rm -rf shared
 
 step "a prefix that was moved"
-quietly find_stiva uses_shared "moved prefix" "${kokkos5[@]}" -DNEEDS=Profiler -DWANTS=MPI
+quietly find_stiva uses_shared "moved prefix" "${kokkos5[@]}" "-DNEEDS=Profiler;Autopool" -DWANTS=MPI
 expect_output "MPI found: FALSE"
 build_and_run uses_shared
 quietly readelf --dynamic "moved prefix"/lib*/libstiva.so
 expect_output "[\$ORIGIN]"
+
+step "autopool, in a project with no Kokkos"
+quietly cmake -S "$projects/autopool" -B uses_autopool -DStiva_ROOT="$work/moved prefix" -DCMAKE_DISABLE_FIND_PACKAGE_Kokkos=ON
+build_and_run uses_autopool
+quietly env STIVA_REPORT=1 "moved prefix/bin/stiva" autopool -- uses_autopool/unlinked
+expect_output "stiva: autopool in"
 
 step "CPack's archive"
 rm -rf "moved prefix"
@@ -90,7 +96,7 @@ step "what an installation lacks"
 refused "component MPI is not in this installation. Build Stiva with -DSTIVA_ENABLE_MPI=ON" \
   find_stiva uses_shared unpacked -DNEEDS=MPI
 refused "Build Stiva with -DSTIVA_ENABLE_KOKKOS_KERNELS=ON" find_stiva uses_shared unpacked -DNEEDS=KokkosKernels
-refused "component Fortran does not exist. The components are MPI, KokkosKernels and Profiler" \
+refused "component Fortran does not exist. The components are Core, MPI, KokkosKernels, Profiler and Autopool" \
   find_stiva uses_shared unpacked -DNEEDS=Fortran
 refused "This Stiva was built with Kokkos 5." find_stiva mismatched unpacked "${kokkos4[@]}"
 # With no toolchain file to name it, the Kokkos that Stiva was built with is found.
@@ -114,6 +120,10 @@ rm parent/CMakeCache.txt parent/consumer
 quietly cmake -S "$projects/parent" -B parent "${kokkos4[@]}" "${unity[@]}" -DSOURCES="$work/parent/_deps/stiva-src"
 build_and_run parent
 
+step "autopool as a subdirectory"
+quietly cmake -S "$projects/autopool" -B builds_autopool "${kokkos4[@]}" "${unity[@]}" -DSOURCES="$root"
+build_and_run builds_autopool
+
 step "MPI and Kokkos Kernels, installed by the parent project"
 quietly cmake parent -DSTIVA_ENABLE_MPI=ON -DSTIVA_ENABLE_KOKKOS_KERNELS=ON
 quietly cmake --build parent
@@ -127,6 +137,7 @@ step "the names of components"
 quietly find_stiva uses_static static \
   "-DNEEDS=mpi;Stiva::mpi;kokkos_kernels;KOKKOS_KERNELS;kokkos-kernels;kokkoskernels;Kernels;stiva;core"
 refused "Build Stiva with -DSTIVA_ENABLE_PROFILER=ON" find_stiva uses_static static -DNEEDS=profiler
+refused "component Autopool is not in this installation" find_stiva uses_static static -DNEEDS=Autopool
 without=(-DCMAKE_DISABLE_FIND_PACKAGE_{MPI,KokkosKernels}"=ON")
 quietly find_stiva uses_static static "${without[@]}"
 refused "needs MPI, which CMake cannot find" find_stiva uses_static static "${without[@]}" -DNEEDS=MPI

@@ -7,6 +7,9 @@ set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Stiva)
 install(TARGETS stiva stiva_pool stiva_support EXPORT StivaTargets
   FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT StivaTargets NAMESPACE Stiva:: DESTINATION ${package_directory})
+if(TARGET stiva_autopool)
+  install(EXPORT StivaAutopoolTargets NAMESPACE Stiva:: DESTINATION ${package_directory})
+endif()
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/Stiva)
 
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/StivaConfig.cmake.in StivaConfig.cmake

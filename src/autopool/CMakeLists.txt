@@ -41,4 +41,4 @@ endif()
 target_link_options(stiva_autopool INTERFACE
   "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:stiva_autopool>,--pop-state")
 
-install(TARGETS stiva_autopool EXPORT StivaTargets LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/stiva)
+install(TARGETS stiva_autopool EXPORT StivaAutopoolTargets LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/stiva)

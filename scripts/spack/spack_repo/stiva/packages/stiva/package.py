@@ -27,7 +27,7 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=False, description="Use a Kokkos with the OpenMP back end")
     variant("mpi", default=False, description="Provide Stiva::mpi")
     variant("kernels", default=False, description="Provide Stiva::kokkos_kernels")
-    variant("profiler", default=True, description="Build the Kokkos Tools plug-in and the stiva command")
+    variant("profiler", default=True, description="Build the stiva command, the profiler and autopool")
     variant("shared", default=True, description="Build shared libraries")
 
     depends_on("cxx", type="build")

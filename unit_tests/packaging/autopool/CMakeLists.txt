@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: Apache-2.0
+# A user's project that wants autopool alone, from an installed Stiva or else from SOURCES.
+cmake_minimum_required(VERSION 3.23)
+project(UsesAutopool LANGUAGES CXX)
+
+if(SOURCES)
+  set(STIVA_ENABLE_PROFILER ON)
+  add_subdirectory("${SOURCES}" stiva EXCLUDE_FROM_ALL)
+else()
+  find_package(Stiva REQUIRED COMPONENTS Autopool)
+endif()
+
+add_executable(unlinked main.cpp)
+add_executable(linked main.cpp)
+target_link_libraries(linked PRIVATE Stiva::autopool)
+
+enable_testing()
+add_test(NAME linked COMMAND linked)
+set_tests_properties(linked PROPERTIES ENVIRONMENT STIVA_REPORT=1 PASS_REGULAR_EXPRESSION "stiva: autopool in")
