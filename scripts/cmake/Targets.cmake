@@ -6,8 +6,14 @@ if(Kokkos_ENABLE_CUDA OR "CUDA" IN_LIST Kokkos_DEVICES)
   set(STIVA_KOKKOS_HAS_CUDA ON)
 endif()
 
+# For sources that include exact/strict_math.hpp. These come after a parent project's flags, and so undo them.
+set(stiva_strict_math -DSTIVA_STRICT_MATH)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
+  list(APPEND stiva_strict_math -fno-fast-math -ffp-contract=off)
+endif()
+
 function(stiva_set_warnings target)
-  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
     if(STIVA_ENABLE_WERROR)
       target_compile_options(${target} PRIVATE -Werror$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:=all-warnings>)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 stiva_add_test(exact accumulator.cpp kernels.cpp views.cpp)
 target_include_directories(test_exact PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(test_exact PRIVATE ${stiva_strict_math})
 
 find_path(STIVA_MPFR_INCLUDE_DIR mpfr.h)
 find_library(STIVA_MPFR_LIBRARY mpfr)
@@ -14,6 +15,7 @@ add_library(stiva_test_oracle STATIC oracle.cpp)
 target_compile_features(stiva_test_oracle PUBLIC cxx_std_20)
 target_include_directories(stiva_test_oracle PRIVATE .. ${STIVA_MPFR_INCLUDE_DIR})
 target_link_libraries(stiva_test_oracle PRIVATE ${STIVA_MPFR_LIBRARY} ${STIVA_GMP_LIBRARY})
+target_compile_options(stiva_test_oracle PRIVATE ${stiva_strict_math})
 stiva_set_warnings(stiva_test_oracle)
 
 stiva_add_test(exact_mpfr properties.cpp)

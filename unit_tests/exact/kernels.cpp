@@ -7,6 +7,7 @@
 
 #include <stiva/exact_accumulator.hpp>
 
+#include "exact/environment.hpp"
 #include "exact/host_adder.hpp"
 #include "exact/inputs.hpp"
 #include "exact/thread_sum.hpp"
@@ -81,6 +82,7 @@ void check_device_threads(const Input<T>& input) {
 }
 
 TEST(ExactKernels, DeviceThreadsKeepEveryBit) {
+  const DefaultEnvironment as_on_a_device;
   for_each_input<double>(check_device_threads<exact::NumberSum<double>, double>);
   for_each_input<double>(check_device_threads<exact::ProductSum<double>, double>);
   for_each_input<float>(check_device_threads<exact::NumberSum<float>, float>);

@@ -2,32 +2,20 @@
 #include "exact/oracle.hpp"
 
 #include <bit>
-#include <cfenv>
 #include <limits>
 #include <stdexcept>
 #include <type_traits>
 
 #include <mpfr.h>
 
+#include "exact/environment.hpp"
+
 namespace stiva::test {
 namespace {
 
-/// A program that was linked with -ffast-math flushes subnormals, in MPFR's conversions too.
-class DefaultEnvironment {
- public:
-  DefaultEnvironment() {
-    std::fegetenv(&before_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultEnvironment() { std::fesetenv(&before_); }
-
- private:
-  std::fenv_t before_;
-};
-
 template <class Bits, class T>
 Bits rounded_bits(std::span<const T> x, std::span<const T> y) {
-  const DefaultEnvironment environment;
+  const DefaultEnvironment environment;  // for MPFR's conversions
   MPFR_DECL_INIT(sum, 4400);
   MPFR_DECL_INIT(term, 106);
   mpfr_set_zero(sum, 1);

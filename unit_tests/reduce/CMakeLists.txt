@@ -9,3 +9,4 @@ foreach(strategy kokkos grid)
 endforeach()
 
 stiva_add_test(reduce_axes axes.cpp)
+stiva_add_test(reduce_arithmetic arithmetic.cpp)
