@@ -31,8 +31,7 @@ class ThreadSum {
       batches_.rest_origin = Offsets{}.plus(plan.size - batches_.rest.size, plan.stride[0]);
       batches_.items.size = (plan.size - batches_.rest.size) / batch;
     } else {
-      batches_ = make_batch_plan(
-          plan, {.pack_width = 1, .packs = batch, .singles = batch, .has_second_view = Sum::reads_y});
+      batches_ = make_batch_plan(plan, {/*pack_width=*/1, /*packs=*/batch, /*singles=*/batch, Sum::reads_y});
     }
   }
 

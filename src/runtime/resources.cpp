@@ -11,12 +11,13 @@
 namespace stiva::detail {
 namespace {
 
+// Inside the class, nvcc 12.2 would take this name for the member function's.
+constexpr bool host_reaches_device = is_host_accessible<DeviceSpace>;
+
 class DeviceResource final : public SpaceResource<DeviceSpace> {
  public:
   // A host instance could not order the driver's pool.
-  bool has_async_pool() const override {
-    return !detail::is_host_accessible<DeviceSpace> && backend::has_async_pool();
-  }
+  bool has_async_pool() const override { return !host_reaches_device && backend::has_async_pool(); }
   void* allocate_async(const pool::Stream& stream, std::size_t bytes) override {
     return backend::allocate_async(static_cast<const DeviceStream&>(stream).exec(), bytes);
   }
