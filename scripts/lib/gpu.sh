@@ -22,8 +22,8 @@ use_oldest_cuda() {
   options+=(-DBACKEND=CUDA "-DARCH_MACROS=VOLTA;VOLTA70" -DKOKKOS_FLAGS=-extended-lambda
     -DKokkos_COMPILE_LANGUAGE=CUDA -DKokkos_CUDA_ARCHITECTURES=70-real -DCMAKE_CUDA_ARCHITECTURES=70-real
     -DCMAKE_CUDA_HOST_COMPILER=g++ -DCMAKE_CUDA_COMPILER_LAUNCHER="${CMAKE_CXX_COMPILER_LAUNCHER:-}"
-    -DKOKKOS_HEADERS="$deps/kokkos4/usr/include/kokkos"
-    -DSTIVA_ENABLE_KOKKOS_KERNELS=ON -DKERNELS_HEADERS="$deps/kokkos4/usr/include/trilinos")
+    -DKOKKOS_HEADERS="$root/build/deps/kokkos4/usr/include/kokkos"
+    -DSTIVA_ENABLE_KOKKOS_KERNELS=ON -DKERNELS_HEADERS="$root/build/deps/kokkos4/usr/include/trilinos")
 }
 
 # use_hip ARCHITECTURE MACRO
@@ -36,7 +36,7 @@ use_hip() {
   fi
   # Some faults of the code generator show only when it optimises.
   local flags="-xhip;--offload-arch=$1;-Xarch_device;-O1"
-  flags+=";--rocm-path=$deps/hip/usr;--rocm-device-lib-path=$deps/clang/lib/amdgcn/bitcode"
+  flags+=";--rocm-path=$root/build/deps/hip/usr;--rocm-device-lib-path=$root/build/deps/clang/lib/amdgcn/bitcode"
   # With this target, Clang uses the system's C++ library.
   options+=(-DBACKEND=HIP "-DARCH_MACROS=AMD_GPU;$2" -DKOKKOS_FLAGS="$flags"
     -DCMAKE_CXX_COMPILER="$deps/clang/bin/clang++-21" -DCMAKE_CXX_COMPILER_TARGET="$(g++ -dumpmachine)")
@@ -53,7 +53,7 @@ configure_gpu() {
   "$root/scripts/setup.sh"
   install_packages libopenmpi-dev
   local options=(-G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DKOKKOS_HEADERS="$deps/kokkos5/usr/include/kokkos"
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DKOKKOS_HEADERS="$root/build/deps/kokkos5/usr/include/kokkos"
     -DSTIVA_ENABLE_TESTS=ON -DSTIVA_ENABLE_MPI=ON -DSTIVA_ENABLE_WERROR=ON)
   case $1 in
     cuda) use_cuda ;;

@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # Installing packages: Debian's into the system, and Debian unstable's and conda-forge's under build/deps.
 
-deps=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/build/deps
+# Checkouts can share the directory through a link.
+deps=$(realpath -m "$(dirname "${BASH_SOURCE[0]}")/../../build/deps")
 
 complain() {
   echo "setup: $*" >&2
