@@ -3,4 +3,5 @@ stiva_add_example(finite_volume main.cpp ARGUMENTS --cells 24 --steps 20)
 if(STIVA_ENABLE_TESTS)
   stiva_add_test_run(example_finite_volume_checked COMMAND finite_volume --cells 24 --steps 20
     ENVIRONMENT STIVA_CHECK=1)
+  stiva_add_test_run(example_finite_volume_once COMMAND finite_volume --cells 24 --steps 20 --variant once)
 endif()

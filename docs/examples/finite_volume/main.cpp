@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// Solves one problem twice, with plain Kokkos and with Stiva, and checks both against the analytic solution.
+// Solves one problem with plain Kokkos, with Views made once, or with Stiva, and checks each against the analytic
+// solution.
 #include <charconv>
 #include <cmath>
 #include <cstdio>
@@ -10,13 +11,14 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
+#include "once_step.hpp"
 #include "plain_step.hpp"
 #include "stiva_step.hpp"
 
 namespace finite_volume {
 namespace {
 
-constexpr const char* usage = "usage: finite_volume [--cells N] [--steps N] [--variant plain|stiva|both]";
+constexpr const char* usage = "usage: finite_volume [--cells N] [--steps N] [--variant plain|once|stiva|both]";
 
 struct Options {
   int cells = 64;
@@ -42,7 +44,7 @@ Options parse_options(int argc, char** argv) {
       options.cells = parse_count(name, value, 8, 1024);
     else if (name == "--steps")
       options.steps = parse_count(name, value, 1, 10'000'000);
-    else if (name == "--variant" && (value == "plain" || value == "stiva" || value == "both"))
+    else if (name == "--variant" && (value == "plain" || value == "once" || value == "stiva" || value == "both"))
       options.variant = value;
     else
       throw std::invalid_argument(usage);
@@ -81,7 +83,7 @@ Outcome solve(const char* name, const Options& options, Step step) {
 }
 
 void print(const char* name, const Options& options, const Outcome& outcome, long allocations) {
-  std::printf("%-14s %12.1f %12ld %12.3e   %s\n", name, outcome.seconds / options.steps * 1e6, allocations,
+  std::printf("%-16s %12.1f %12ld %12.3e   %s\n", name, outcome.seconds / options.steps * 1e6, allocations,
               outcome.error, outcome.is_right ? "right" : "WRONG");
 }
 
@@ -93,13 +95,17 @@ bool agree(const Monitors& a, const Monitors& b) {
 bool run(const Options& options) {
   std::printf("Advection and diffusion on %d^3 cells, %d steps, on %s\n\n", options.cells, options.steps,
               Exec::name());
-  std::printf("%-14s %12s %12s %12s\n", "", "us a step", "allocations", "error");
+  std::printf("%-16s %12s %12s %12s\n", "", "us a step", "allocations", "error");
   std::optional<Outcome> before, after;
-  if (options.variant != "stiva") {
+  if (options.variant == "once") {
+    before = solve("step with Views made once", options, once::Step(Exec(), Grid(options.cells)));
+    print("Views made once", options, *before, once::Step::allocations);
+  }
+  if (options.variant == "plain" || options.variant == "both") {
     before = solve("plain step", options, plain::step);
     print("Plain Kokkos", options, *before, plain::allocations);
   }
-  if (options.variant != "plain") {
+  if (options.variant == "stiva" || options.variant == "both") {
     after = solve("stiva step", options, pooled::step);
     print("Stiva", options, *after,
           static_cast<long>(stiva::usage<Exec::memory_space>().upstream_allocations));
@@ -110,6 +116,9 @@ bool run(const Options& options) {
     std::printf("\nSpeed-up: %.2f. The two runs %s.\n", before->seconds / after->seconds,
                 are_alike ? "agree" : "DIFFER");
     is_right = is_right && are_alike;
+  } else if (const std::optional<Outcome>& only = before ? before : after) {
+    std::printf("\nAt the end: total %.17g, largest %.17g, residual %.17g\n", only->monitors.total,
+                only->monitors.largest, only->monitors.residual);
   }
   if (after) {
     std::printf("\n");

@@ -24,14 +24,7 @@ inline void rate_of(const Exec& exec, const Grid& grid, const Field& state, cons
   compute_rate(exec, grid, state, flux, rate);
 }
 
-inline Monitors step(const Exec& exec, const Grid& grid, const Field& state) {
-  const Field rate = temporary(exec, "rate", grid.nx, grid.ny, grid.nz);
-  const Field midpoint = temporary(exec, "midpoint", grid.nx + 2, grid.ny + 2, grid.nz + 2);
-  rate_of(exec, grid, state, rate);
-  advance(exec, grid, state, grid.time_step() / 2, rate, midpoint);
-  rate_of(exec, grid, midpoint, rate);
-  advance(exec, grid, state, grid.time_step(), rate, state);
-
+inline Monitors monitors(const Exec& exec, const Grid& grid, const Field& state, const Field& rate) {
   double total = 0, largest = 0, squares = 0;
   Kokkos::parallel_reduce(
       "total", grid.cells(exec),
@@ -46,6 +39,16 @@ inline Monitors step(const Exec& exec, const Grid& grid, const Field& state) {
       "residual", grid.cells(exec),
       KOKKOS_LAMBDA(int i, int j, int k, double& sum) { sum += rate(i, j, k) * rate(i, j, k); }, squares);
   return {total, largest, std::sqrt(squares)};
+}
+
+inline Monitors step(const Exec& exec, const Grid& grid, const Field& state) {
+  const Field rate = temporary(exec, "rate", grid.nx, grid.ny, grid.nz);
+  const Field midpoint = temporary(exec, "midpoint", grid.nx + 2, grid.ny + 2, grid.nz + 2);
+  rate_of(exec, grid, state, rate);
+  advance(exec, grid, state, grid.time_step() / 2, rate, midpoint);
+  rate_of(exec, grid, midpoint, rate);
+  advance(exec, grid, state, grid.time_step(), rate, state);
+  return monitors(exec, grid, state, rate);
 }
 
 }  // namespace finite_volume::plain
