@@ -29,7 +29,7 @@ else()
 endif()
 target_link_libraries(stiva_autopool PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(stiva_autopool PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections)
+  LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections)
 
 # A preloaded libstdc++ would take the place of a newer one that the program loads later, as Python's modules do.
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" STIVA_HAS_STATIC_CXX_LIBRARY)
