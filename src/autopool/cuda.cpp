@@ -44,7 +44,7 @@ int synchronize_cuda_device(int device) {
   return status;
 }
 
-constexpr GpuApi cuda_api{
+constexpr GpuLibrary cuda_api{
     .device_space = "Cuda",
     .pinned_space = "CudaHostPinned",
     .managed_space = "CudaUVM",

@@ -17,7 +17,7 @@ class Gpu {
  public:
   using Original = std::function<int()>;
 
-  explicit Gpu(const GpuApi& api) : api_(api) {}
+  explicit Gpu(const GpuLibrary& api) : api_(api) {}
 
   /// Device or pinned memory, from the cache where possible.
   int allocate(const char* function, MemoryKind kind, unsigned flags, void** memory, std::size_t bytes,
@@ -58,7 +58,7 @@ class Gpu {
   int wait_for_users(const Allocation& allocation, int current_device);
   bool wait_and_release(Call& call, MemoryKind kind, void* memory, const Allocation& allocation);
 
-  const GpuApi& api_;
+  const GpuLibrary& api_;
   AllocationTable table_;
   std::mutex mutex_;
   std::map<int, GpuDevice> devices_;  // only grows

@@ -12,7 +12,7 @@ namespace {
 /// The drivers round up at least as much, so it costs no memory, and near sizes share their blocks.
 constexpr std::size_t gpu_granule = 512;
 
-std::size_t free_device_bytes(const GpuApi& api) {
+std::size_t free_device_bytes(const GpuLibrary& api) {
   std::size_t free = 0;
   std::size_t total = 0;
   api.memory_info(&free, &total);
@@ -21,7 +21,7 @@ std::size_t free_device_bytes(const GpuApi& api) {
 
 }  // namespace
 
-GpuCache::GpuCache(const GpuApi& api, int device, MemoryKind kind, unsigned flags, AllocationTable& table)
+GpuCache::GpuCache(const GpuLibrary& api, int device, MemoryKind kind, unsigned flags, AllocationTable& table)
     : Cache(kind == MemoryKind::Pinned ? api.pinned_space : api.device_space, kind, gpu_granule, table),
       api_(api),
       device_(device),

@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "autopool/cache.hpp"
-#include "autopool/gpu_api.hpp"
+#include "autopool/gpu_library.hpp"
 
 namespace stiva::autopool {
 
 /// The cache of one kind of memory that a GPU library allocates while one device is current.
 class GpuCache final : public Cache {
  public:
-  GpuCache(const GpuApi& api, int device, MemoryKind kind, unsigned flags, AllocationTable& table);
+  GpuCache(const GpuLibrary& api, int device, MemoryKind kind, unsigned flags, AllocationTable& table);
   int device() const { return device_; }
 
  private:
@@ -23,7 +23,7 @@ class GpuCache final : public Cache {
   std::size_t available_bytes() override;
   void poison(void* memory, std::size_t words) override;
 
-  const GpuApi& api_;
+  const GpuLibrary& api_;
   int device_;
   bool is_pinned_;
   unsigned flags_;
@@ -32,7 +32,7 @@ class GpuCache final : public Cache {
 /// What is kept for one device: its caches, and the driver's own stream-ordered pool. Thread-safe.
 class GpuDevice {
  public:
-  GpuDevice(const GpuApi& api, int device, AllocationTable& table)
+  GpuDevice(const GpuLibrary& api, int device, AllocationTable& table)
       : api_(api), device_(device), table_(table) {}
 
   GpuCache& cache(MemoryKind kind, unsigned flags);
@@ -53,7 +53,7 @@ class GpuDevice {
   std::vector<GpuCache*> caches();
   std::size_t idle_in_driver_pool();
 
-  const GpuApi& api_;
+  const GpuLibrary& api_;
   int device_;
   AllocationTable& table_;
   std::mutex mutex_;

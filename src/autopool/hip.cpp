@@ -46,7 +46,7 @@ int refuse_hip_pointer() {
   return real_hip::hipFree(&not_allocated);
 }
 
-constexpr GpuApi hip_api{
+constexpr GpuLibrary hip_api{
     .device_space = "HIP",
     .pinned_space = "HIPHostPinned",
     .managed_space = "HIPManaged",

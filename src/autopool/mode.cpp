@@ -7,8 +7,8 @@
 
 #include <unistd.h>
 
-#include "autopool/environment.hpp"
 #include "autopool/symbols.hpp"
+#include "support/autopool_variables.hpp"
 #include "support/immortal.hpp"
 
 namespace stiva::autopool {

@@ -10,11 +10,11 @@
 #include <stiva/detail/support/text.hpp>
 
 #include "autopool/cuda_functions.hpp"
-#include "autopool/environment.hpp"
 #include "autopool/gpu.hpp"
 #include "autopool/hip_functions.hpp"
 #include "autopool/host.hpp"
 #include "autopool/mode.hpp"
+#include "support/autopool_variables.hpp"
 #include "support/table.hpp"
 
 namespace stiva::autopool {

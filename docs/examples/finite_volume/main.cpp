@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// Solves one problem with plain Kokkos, with Views made once, or with Stiva, and checks each against the analytic
-// solution.
+// Solves one problem with plain Kokkos, with Views made once, or with Stiva, and checks each against the
+// analytic solution.
 #include <charconv>
 #include <cmath>
 #include <cstdio>
@@ -18,7 +18,8 @@
 namespace finite_volume {
 namespace {
 
-constexpr const char* usage = "usage: finite_volume [--cells N] [--steps N] [--variant plain|once|stiva|both]";
+constexpr const char* usage =
+    "usage: finite_volume [--cells N] [--steps N] [--variant plain|once|stiva|both]";
 
 struct Options {
   int cells = 64;
@@ -44,7 +45,8 @@ Options parse_options(int argc, char** argv) {
       options.cells = parse_count(name, value, 8, 1024);
     else if (name == "--steps")
       options.steps = parse_count(name, value, 1, 10'000'000);
-    else if (name == "--variant" && (value == "plain" || value == "once" || value == "stiva" || value == "both"))
+    else if (name == "--variant" &&
+             (value == "plain" || value == "once" || value == "stiva" || value == "both"))
       options.variant = value;
     else
       throw std::invalid_argument(usage);

@@ -3,8 +3,8 @@
 
 #include "plain_step.hpp"
 
-// The step of plain_step.hpp with its temporaries made once, by hand: the usual cure without Stiva. The caller
-// has to own them, and they hold their memory between steps.
+// The step of plain_step.hpp with its temporaries made once, by hand: the usual cure without Stiva. The
+// caller has to own them, and they hold their memory between steps.
 namespace finite_volume::once {
 
 class Step {

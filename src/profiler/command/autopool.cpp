@@ -13,10 +13,10 @@
 #include <stiva/detail/support/settings.hpp>
 #include <stiva/detail/support/text.hpp>
 
-#include "autopool/environment.hpp"
 #include "build_facts.hpp"
 #include "profiler/command/commands.hpp"
 #include "profiler/command/launch.hpp"
+#include "support/autopool_variables.hpp"
 
 namespace stiva::profiler {
 namespace {

@@ -21,7 +21,7 @@ inline constexpr int pool_reserved_bytes = 5;
 inline constexpr int pool_used_bytes = 7;
 
 /// What the cache needs of CUDA's driver or of HIP's runtime. The functions have the same parameters in both.
-struct GpuApi {
+struct GpuLibrary {
   const char* device_space;
   const char* pinned_space;
   const char* managed_space;
