@@ -64,6 +64,10 @@ if(STIVA_KOKKOS_HAS_CUDA)
   add_autopool_program(test_autopool_cuda_linked test_cuda.cpp)
   target_link_libraries(test_autopool_cuda_linked PRIVATE CUDA::cudart_static Stiva::autopool GTest::gtest_main)
   stiva_add_test_run(autopool_cuda_linked COMMAND test_autopool_cuda_linked ENVIRONMENT STIVA_TEST_POOLED=1)
+  # CMake leaves out the directories that nvcc knows, but nvcc_wrapper gives these sources to the host compiler.
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_includes)
+  target_compile_options(test_autopool_cuda PRIVATE ${cuda_includes})
+  target_compile_options(test_autopool_cuda_linked PRIVATE ${cuda_includes})
   # They fill the GPU.
   set_tests_properties(autopool_cuda autopool_cuda_unpooled autopool_cuda_watched autopool_cuda_linked
     PROPERTIES RUN_SERIAL ON)
