@@ -35,7 +35,7 @@ struct OwnedView<Exec, View> {
   using type = std::remove_const_t<View>;
 };
 
-using Uninitialised = std::remove_const_t<decltype(Kokkos::WithoutInitializing)>;
+using WithoutInitializingTag = std::remove_const_t<decltype(Kokkos::WithoutInitializing)>;
 
 struct PooledViews {
   template <class View, class Space = typename View::memory_space, class Exec, class... Shape>
@@ -140,7 +140,7 @@ void pooled_resize(const Exec& exec, Kokkos::View<Type...>& view, const Shape&..
 }
 
 template <class Exec, class... Type, class... Shape>
-void pooled_resize(const Exec& exec, detail::Uninitialised /*tag*/, Kokkos::View<Type...>& view,
+void pooled_resize(const Exec& exec, detail::WithoutInitializingTag /*tag*/, Kokkos::View<Type...>& view,
                    const Shape&... shape) {
   detail::PooledViews::resize(exec, false, view, shape...);
 }
@@ -153,7 +153,7 @@ void pooled_realloc(const Exec& exec, Kokkos::View<Type...>& view, const Shape&.
 }
 
 template <class Exec, class... Type, class... Shape>
-void pooled_realloc(const Exec& exec, detail::Uninitialised /*tag*/, Kokkos::View<Type...>& view,
+void pooled_realloc(const Exec& exec, detail::WithoutInitializingTag /*tag*/, Kokkos::View<Type...>& view,
                     const Shape&... shape) {
   detail::PooledViews::realloc(exec, false, view, shape...);
 }

@@ -17,7 +17,7 @@ namespace stiva::detail::copying {
 namespace {
 
 /// Bounds the staging memory, and is enough to hide the cost of starting a transfer.
-constexpr std::int64_t piece_bytes = std::int64_t{32} << 20;
+constexpr std::int64_t largest_piece = std::int64_t{32} << 20;
 /// Below this, one kernel that reaches into pinned memory is sooner done than a kernel and a transfer.
 constexpr std::int64_t bytes_worth_staging = std::int64_t{1} << 20;
 
@@ -59,7 +59,7 @@ void copy_on_host_now(const Array& to, const Array& from, CopyKind kind) {
 
 /// Cuts across the host's slowest dimensions, so that the pieces of a dense side are dense.
 template <class Visit>
-void for_each_piece(const Array& host, const Array& device, const Visit& visit) {
+void cut_into_pieces(std::int64_t piece_bytes, const Array& host, const Array& device, const Visit& visit) {
   const std::int64_t bytes = bytes_in(host);
   if (bytes <= std::max(piece_bytes, host.element_size)) return visit(host, device);
   const auto order = stride_order(host.shape);
@@ -70,7 +70,18 @@ void for_each_piece(const Array& host, const Array& device, const Visit& visit) 
   const std::int64_t step = std::max<std::int64_t>(piece_bytes / (bytes / extent), 1);
   for (std::int64_t first = 0; first < extent; first += step) {
     const std::int64_t count = std::min(step, extent - first);
-    for_each_piece(slice(host, slowest, first, count), slice(device, slowest, first, count), visit);
+    cut_into_pieces(piece_bytes, slice(host, slowest, first, count), slice(device, slowest, first, count),
+                    visit);
+  }
+}
+
+/// Staging counts against the pool's limit. Where that refuses it, the copy starts again in small pieces.
+template <class Visit>
+void for_each_piece(const Array& host, const Array& device, const Visit& visit) {
+  try {
+    cut_into_pieces(largest_piece, host, device, visit);
+  } catch (const OutOfMemory&) {
+    cut_into_pieces(largest_uncounted_workspace, host, device, visit);
   }
 }
 
@@ -84,7 +95,7 @@ class Link {
     host_end.data = pinned_ ? pinned_.data() : host.data;
     device_end.data = is_one_run(device.shape, device_end.shape)
                           ? device.data
-                          : static_cast<std::byte*>(workspace_.device(bytes));
+                          : static_cast<std::byte*>(workspace_.device(bytes, "stiva::deep_copy"));
   }
 
  private:

@@ -100,9 +100,11 @@ void Pool::report_peak_usage(std::ostream& out) const {
 }
 
 void* detail::take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool::MemoryResource& resource,
-                             std::size_t bytes) {
-  return borrower.take(*workspace_lenders()[static_cast<std::size_t>(kind)], resource,
-                       {"stiva::workspace", bytes});
+                             std::size_t bytes, const char* label) {
+  const bool is_counted = kind == WorkspaceKind::Uninitialised && bytes > largest_uncounted_workspace;
+  return borrower.take(
+      is_counted ? *lender_of(global_pool()) : *workspace_lenders()[static_cast<std::size_t>(kind)], resource,
+      {label, bytes});
 }
 
 }  // namespace stiva

@@ -9,11 +9,14 @@ namespace stiva::detail {
 
 enum class WorkspaceKind { Uninitialised, Zeroed, HostVisible };
 
-STIVA_API void* take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool::MemoryResource& resource,
-                               std::size_t bytes);
+/// Uninitialised workspace above this size is scratch of the global pool: it is in the user's figures, and
+/// the user's limit can refuse it. All other workspace comes from pools apart.
+inline constexpr std::size_t largest_uncounted_workspace = std::size_t{1} << 20;
 
-/// Scratch for Stiva's own kernels, for the length of one call. It comes from pools apart, so it is in
-/// neither the user's figures nor the user's limit.
+STIVA_API void* take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool::MemoryResource& resource,
+                               std::size_t bytes, const char* label = "stiva::workspace");
+
+/// Scratch for Stiva's own kernels, for the length of one call.
 template <class Exec>
 class Workspace {
  public:
@@ -23,8 +26,8 @@ class Workspace {
   ~Workspace() { borrower_.drop(); }
 
   /// Uninitialised memory of the instance's own space.
-  void* device(std::size_t bytes) {
-    return take_workspace(borrower_, WorkspaceKind::Uninitialised, resource_of<Exec>(), bytes);
+  void* device(std::size_t bytes, const char* label = "stiva::workspace") {
+    return take_workspace(borrower_, WorkspaceKind::Uninitialised, resource_of<Exec>(), bytes, label);
   }
 
   /// The same, but all zero. The caller's kernels must leave it all zero.
