@@ -35,7 +35,7 @@ Command tuned(Command command) {
 }
 
 Command application(const char* variant, int cells, const char* program = STIVA_MINI_APPLICATION) {
-  const int steps = (is_gpu_build ? 400 : 100) * 64 / cells;
+  const int steps = is_gpu_build ? 400 * 64 / cells : 32 * (64 * 64 * 64) / (cells * cells * cells);
   return {program, "--cells", std::to_string(cells), "--steps", std::to_string(steps), "--variant", variant};
 }
 
