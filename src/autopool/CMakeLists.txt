@@ -8,7 +8,7 @@ include(CheckLinkerFlag)
 find_package(Threads REQUIRED)
 
 add_library(stiva_autopool SHARED allocation_table.cpp cache.cpp call.cpp cuda.cpp dlsym.cpp gpu.cpp gpu_device.cpp
-  hip.cpp host.cpp host_memory.cpp malloc.cpp mode.cpp next_allocator.cpp process.cpp symbols.cpp)
+  hip.cpp host.cpp host_memory.cpp malloc.cpp mode.cpp next_allocator.cpp process.cpp report.cpp symbols.cpp)
 add_library(Stiva::autopool ALIAS stiva_autopool)
 stiva_set_host_only(stiva_autopool)
 set_target_properties(stiva_autopool PROPERTIES EXPORT_NAME autopool DEBUG_POSTFIX ""

@@ -70,19 +70,26 @@ void Cache::poison(void* memory, std::size_t words) {
   std::fill_n(static_cast<std::uint32_t*>(memory), words, poison_word);
 }
 
-// Other processes, and allocations that are not intercepted, cannot make the cache give anything back. So it
-// leaves them at least half of what would be free without it.
 void Cache::adapt_idle_limit(std::size_t coming_bytes) {
-  if ((bytes_since_adapting_ += coming_bytes) < adapting_interval) return;
   bytes_since_adapting_ = 0;
-  const std::size_t spare = available_bytes() + idle_bytes();
+  const std::size_t available = available_bytes();
+  const std::size_t spare = available + idle_bytes();
+  last_available_ = available - std::min(available, coming_bytes);
   // A request that cannot succeed says nothing about what will be left.
-  blocks_.set_idle_limit(std::min(idle_setting_, (coming_bytes <= spare ? spare - coming_bytes : spare) / 2));
+  const std::size_t left = coming_bytes <= spare ? spare - coming_bytes : spare;
+  blocks_.set_idle_limit(std::min(idle_setting_, idle_share(left)));
+}
+
+void Cache::expect_allocation(std::size_t bytes) {
+  // A stream-ordered allocation is too quick to bear the question often, unless memory is short.
+  if ((bytes_since_adapting_ += bytes) >= std::max(adapting_interval, last_available_ / 4))
+    adapt_idle_limit(bytes);
 }
 
 void* Cache::allocate(const pool::Stream& stream, const char* /*label*/, std::size_t bytes) {
   static_cast<const Attempt&>(stream).reached_allocator = true;
-  adapt_idle_limit(bytes);
+  // Small misses count for more, so that a limit which was set while memory was short soon rises again.
+  if ((bytes_since_adapting_ += std::max(bytes, mebibyte)) >= adapting_interval) adapt_idle_limit(bytes);
   void* memory = nullptr;
   if (allocate_block(&memory, bytes) != 0) return nullptr;
   blocks_.abandon(memory);  // a loan of this address was freed by a route that is not intercepted

@@ -6,11 +6,12 @@
 
 #include "autopool/allocation_table.hpp"
 #include "pool/block_cache.hpp"
+#include "pool/checker.hpp"
 
 namespace stiva::autopool {
 
-/// What STIVA_CHECK fills memory with: a NaN as a float or a double, and far out of range as an index.
-inline constexpr std::uint32_t poison_word = 0x7FFA5A5A;
+/// What STIVA_CHECK fills memory with.
+inline constexpr std::uint32_t poison_word = pool::Checker::other_poison;
 
 /// One row of the report.
 struct CacheFigures {
@@ -42,6 +43,8 @@ class Cache : private pool::MemoryResource {
   void abandon(void* memory);
   /// The allocator has dropped every block.
   void abandon_all();
+  /// The program is about to take this much of the same memory, but not from the cache.
+  void expect_allocation(std::size_t bytes);
   /// Frees the idle blocks. False if there were none.
   bool trim() { return blocks_.trim() > 0; }
 
@@ -55,6 +58,9 @@ class Cache : private pool::MemoryResource {
  protected:
   /// The default is for memory that the host can write.
   virtual void poison(void* memory, std::size_t words);
+  /// How much may be idle, of the `spare` bytes that would be free without the cache. Other processes, and
+  /// allocations that are not intercepted, cannot make the cache give anything back.
+  virtual std::size_t idle_share(std::size_t spare) const { return spare / 2; }
 
  private:
   // The allocator beneath.
@@ -75,6 +81,7 @@ class Cache : private pool::MemoryResource {
   std::size_t idle_setting_;
   pool::BlockCache blocks_;
   std::atomic<std::size_t> bytes_since_adapting_;
+  std::atomic<std::size_t> last_available_ = 0;
   std::atomic<std::size_t> allocations_ = 0;
   std::atomic<std::size_t> hits_ = 0;
   std::atomic<std::size_t> most_held_ = 0;

@@ -74,6 +74,16 @@ int after_release(int device, int status) {
   return status;
 }
 
+/// A launch loads the kernel and grows the threads' local memory, so it can run out. Until it does, this adds
+/// only a comparison.
+template <class... Arguments>
+int launch(GpuFunction& function, Arguments... arguments) {
+  const int status = function(arguments...);
+  if (status != gpu_out_of_memory) [[likely]]
+    return status;
+  return cuda().retry_if_out_of_memory([&] { return function(arguments...); });
+}
+
 constinit std::atomic<bool> has_replaced = false;
 
 /// One name stands for functions of several versions. A function is replaced only if it is the one that the
@@ -102,7 +112,11 @@ Gpu& cuda() {
   return *gpu;
 }
 
-bool is_beneath_cuda() { return has_replaced; }
+bool has_missed_cuda() {
+  if (has_replaced || cuda().has_been_called() || !is_loaded(real_cuda::library)) return false;
+  int devices = 0;
+  return real_cuda::cuDeviceGetCount(&devices) != gpu_not_initialized;
+}
 
 STIVA_AUTOPOOL_EXPORT int cuMemAlloc_v2(void** memory, std::size_t bytes) {
   return cuda().allocate("cuMemAlloc", MemoryKind::Device, 0, memory, bytes,
@@ -181,8 +195,8 @@ STIVA_AUTOPOOL_EXPORT int cuMemFreeAsync_ptsz(void* memory, void* stream) {
 
 STIVA_AUTOPOOL_EXPORT int cuMemCreate(void* handle, std::size_t bytes, const void* properties,
                                       std::uint64_t flags) {
-  return cuda().retry_if_out_of_memory(
-      [&] { return real_cuda::cuMemCreate(handle, bytes, properties, flags); });
+  return cuda().allocate_uncached("cuMemCreate", MemoryKind::Device, nullptr, bytes,
+                                  [&] { return real_cuda::cuMemCreate(handle, bytes, properties, flags); });
 }
 
 STIVA_AUTOPOOL_EXPORT int cuMemHostRegister_v2(void* memory, std::size_t bytes, unsigned flags) {
@@ -200,6 +214,35 @@ STIVA_AUTOPOOL_EXPORT int cuArray3DCreate_v2(void* array, const void* shape) {
 STIVA_AUTOPOOL_EXPORT int cuMipmappedArrayCreate(void* array, const void* shape, unsigned levels) {
   return cuda().retry_if_out_of_memory(
       [&] { return real_cuda::cuMipmappedArrayCreate(array, shape, levels); });
+}
+
+STIVA_AUTOPOOL_EXPORT int cuLaunchKernel(void* kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                         unsigned block_x, unsigned block_y, unsigned block_z,
+                                         unsigned shared_bytes, void* stream, void** parameters,
+                                         void** extra) {
+  return launch(real_cuda::cuLaunchKernel, kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z,
+                shared_bytes, stream, parameters, extra);
+}
+
+STIVA_AUTOPOOL_EXPORT int cuLaunchKernelEx(const void* shape, void* kernel, void** parameters, void** extra) {
+  return launch(real_cuda::cuLaunchKernelEx, shape, kernel, parameters, extra);
+}
+
+STIVA_AUTOPOOL_EXPORT int cuLaunchKernel_ptsz(void* kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                              unsigned block_x, unsigned block_y, unsigned block_z,
+                                              unsigned shared_bytes, void* stream, void** parameters,
+                                              void** extra) {
+  return launch(real_cuda::cuLaunchKernel_ptsz, kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z,
+                shared_bytes, stream, parameters, extra);
+}
+
+STIVA_AUTOPOOL_EXPORT int cuLaunchKernelEx_ptsz(const void* shape, void* kernel, void** parameters,
+                                                void** extra) {
+  return launch(real_cuda::cuLaunchKernelEx_ptsz, shape, kernel, parameters, extra);
+}
+
+STIVA_AUTOPOOL_EXPORT int cuCtxSetLimit(int limit, std::size_t value) {
+  return cuda().retry_if_out_of_memory([&] { return real_cuda::cuCtxSetLimit(limit, value); });
 }
 
 STIVA_AUTOPOOL_EXPORT int cuStreamBeginCapture_v2(void* stream, int mode) {

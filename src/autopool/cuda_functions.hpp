@@ -10,12 +10,17 @@
   X(cuArray3DCreate_v2, "cuArray3DCreate", 3020, false) \
   X(cuArrayCreate_v2, "cuArrayCreate", 3020, false) \
   X(cuCtxEnablePeerAccess, "cuCtxEnablePeerAccess", 4000, false) \
+  X(cuCtxSetLimit, "cuCtxSetLimit", 3010, false) \
   X(cuDevicePrimaryCtxRelease, "cuDevicePrimaryCtxRelease", 7000, false) \
   X(cuDevicePrimaryCtxRelease_v2, "cuDevicePrimaryCtxRelease", 11000, false) \
   X(cuDevicePrimaryCtxReset, "cuDevicePrimaryCtxReset", 7000, false) \
   X(cuDevicePrimaryCtxReset_v2, "cuDevicePrimaryCtxReset", 11000, false) \
   X(cuGetProcAddress, "cuGetProcAddress", 11030, false) \
   X(cuGetProcAddress_v2, "cuGetProcAddress", 12000, false) \
+  X(cuLaunchKernel, "cuLaunchKernel", 4000, false) \
+  X(cuLaunchKernelEx, "cuLaunchKernelEx", 11060, false) \
+  X(cuLaunchKernelEx_ptsz, "cuLaunchKernelEx", 11060, true) \
+  X(cuLaunchKernel_ptsz, "cuLaunchKernel", 7000, true) \
   X(cuMemAllocAsync, "cuMemAllocAsync", 11020, false) \
   X(cuMemAllocAsync_ptsz, "cuMemAllocAsync", 11020, true) \
   X(cuMemAllocFromPoolAsync, "cuMemAllocFromPoolAsync", 11020, false) \

@@ -60,7 +60,7 @@ int Gpu::pass_through(Call& call, MemoryKind kind, void** memory, std::size_t by
                       const Original& original) {
   const int status = with_room(original);
   if (memory == nullptr || bytes == 0) return status;
-  if (status == gpu_success) ++passed_through_;
+  if (status == gpu_success) ++(kind == MemoryKind::StreamOrdered ? stream_ordered_ : passed_through_);
   if (call.is_watched()) {
     const Allocation allocation{space_of(kind), kind, bytes};
     if (status == gpu_success) table_.add(*memory, allocation);
@@ -96,10 +96,13 @@ int Gpu::allocate_uncached(const char* function, MemoryKind kind, void** memory,
                            const Original& original) {
   Call call(function);
   if (!attends_to(call)) return original();
-  if (kind == MemoryKind::StreamOrdered && mode().caches) {
+  if (kind != MemoryKind::Pinned && mode().caches) {
     const NoCapture no_capture(*this);
-    const int current = no_capture ? api_.current_device() : -1;
-    if (current >= 0) device(current).raise_release_threshold();
+    if (const int current = no_capture ? api_.current_device() : -1; current >= 0) {
+      GpuDevice& target = device(current);
+      target.cache(MemoryKind::Device, 0).expect_allocation(bytes);
+      if (kind == MemoryKind::StreamOrdered) target.raise_release_threshold();
+    }
   }
   return pass_through(call, kind, memory, bytes, original);
 }

@@ -22,7 +22,7 @@ class Gpu {
   /// Device or pinned memory, from the cache where possible.
   int allocate(const char* function, MemoryKind kind, unsigned flags, void** memory, std::size_t bytes,
                const Original& original);
-  /// Memory of a kind or a shape that is not cached.
+  /// Memory of a kind or a shape that is not cached. `memory` is null if the call gives no address.
   int allocate_uncached(const char* function, MemoryKind kind, void** memory, std::size_t bytes,
                         const Original& original);
   /// Any other call that needs memory.
@@ -42,7 +42,9 @@ class Gpu {
   void after_fork_in_child() { is_inherited_ = has_been_called_.load(); }
 
   bool has_been_called() const { return has_been_called_ && !is_inherited_; }
-  /// The allocations that no cache served.
+  /// The allocations that came from the driver's own pools.
+  std::size_t stream_ordered() const { return is_inherited_ ? 0 : stream_ordered_.load(); }
+  /// The others that no cache served.
   std::size_t passed_through() const { return is_inherited_ ? 0 : passed_through_.load(); }
   std::vector<CacheFigures> figures();
 
@@ -67,13 +69,14 @@ class Gpu {
   std::atomic<bool> has_peers_ = false;
   std::atomic<bool> has_been_called_ = false;
   std::atomic<bool> is_inherited_ = false;
+  std::atomic<std::size_t> stream_ordered_ = 0;
   std::atomic<std::size_t> passed_through_ = 0;
 };
 
 Gpu& cuda();
 Gpu& hip();
 
-/// Whether the program has got any of CUDA's functions from this library's cuGetProcAddress.
-bool is_beneath_cuda();
+/// Whether the program has started CUDA's driver, by a route that does not lead through this library.
+bool has_missed_cuda();
 
 }  // namespace stiva::autopool

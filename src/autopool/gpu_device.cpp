@@ -12,12 +12,12 @@ namespace {
 /// The drivers round up at least as much, so it costs no memory, and near sizes share their blocks.
 constexpr std::size_t gpu_granule = 512;
 
-std::size_t free_device_bytes(const GpuLibrary& api) {
+struct DeviceMemory {
+  explicit DeviceMemory(const GpuLibrary& api) { api.memory_info(&free, &total); }
+
   std::size_t free = 0;
   std::size_t total = 0;
-  api.memory_info(&free, &total);
-  return free;
-}
+};
 
 }  // namespace
 
@@ -35,7 +35,18 @@ int GpuCache::allocate_block(void** memory, std::size_t bytes) {
 void GpuCache::free_block(void* memory) { (is_pinned_ ? api_.free_pinned : api_.free_device)(memory); }
 
 std::size_t GpuCache::available_bytes() {
-  return is_pinned_ ? available_host_bytes() : free_device_bytes(api_);
+  if (is_pinned_) return available_host_bytes();
+  const DeviceMemory memory(api_);
+  device_bytes_ = memory.total;
+  return memory.free;
+}
+
+std::size_t GpuCache::idle_share(std::size_t spare) const {
+  // malloc cannot free pinned blocks to make room, because the driver may be its caller and hold its locks.
+  if (is_pinned_) return spare / 8;
+  // The driver allocates by itself for code, streams and graphs.
+  const std::size_t drivers_reserve = std::min(spare, device_bytes_ / 64);
+  return std::min(Cache::idle_share(spare), spare - drivers_reserve);
 }
 
 void GpuCache::poison(void* memory, std::size_t words) {
@@ -64,7 +75,7 @@ void GpuDevice::raise_release_threshold() {
   if (api_.default_pool(&pool, device_) != gpu_success ||
       api_.get_pool_attribute(pool, pool_release_threshold, &threshold) != gpu_success || threshold != 0)
     return;
-  threshold = std::min(mode().idle.find(api_.device_space).value_or(no_limit), free_device_bytes(api_) / 8);
+  threshold = std::min(mode().idle.find(api_.device_space).value_or(no_limit), DeviceMemory(api_).free / 8);
   if (api_.set_pool_attribute(pool, pool_release_threshold, &threshold) == gpu_success) raised_pool_ = pool;
 }
 

@@ -22,11 +22,13 @@ class GpuCache final : public Cache {
   void free_block(void* memory) override;
   std::size_t available_bytes() override;
   void poison(void* memory, std::size_t words) override;
+  std::size_t idle_share(std::size_t spare) const override;
 
   const GpuLibrary& api_;
   int device_;
   bool is_pinned_;
   unsigned flags_;
+  std::atomic<std::size_t> device_bytes_ = 0;
 };
 
 /// What is kept for one device: its caches, and the driver's own stream-ordered pool. Thread-safe.

@@ -13,6 +13,7 @@ namespace stiva::autopool {
 inline constexpr int gpu_success = 0;
 inline constexpr int gpu_invalid_value = 1;
 inline constexpr int gpu_out_of_memory = 2;
+inline constexpr int gpu_not_initialized = 3;
 inline constexpr int gpu_capture_invalidated = 901;
 inline constexpr int gpu_capture_unjoined = 904;
 inline constexpr int relaxed_capture_mode = 2;

@@ -147,8 +147,8 @@ STIVA_AUTOPOOL_EXPORT int hipFreeAsync(void* memory, void* stream) {
 
 STIVA_AUTOPOOL_EXPORT int hipMemCreate(void* handle, std::size_t bytes, const void* properties,
                                        std::uint64_t flags) {
-  return hip().retry_if_out_of_memory(
-      [&] { return real_hip::hipMemCreate(handle, bytes, properties, flags); });
+  return hip().allocate_uncached("hipMemCreate", MemoryKind::Device, nullptr, bytes,
+                                 [&] { return real_hip::hipMemCreate(handle, bytes, properties, flags); });
 }
 
 STIVA_AUTOPOOL_EXPORT int hipHostRegister(void* memory, std::size_t bytes, unsigned flags) {

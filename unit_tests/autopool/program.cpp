@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// A program with temporaries and no Stiva. With an argument, it first loads that library.
+// A program with temporaries and no Stiva. With arguments, it first loads that library, and calls that
+// function of it.
 #include <cstdlib>
 
 #include <dlfcn.h>
@@ -10,7 +11,11 @@ extern "C" void* malloc(std::size_t bytes) noexcept { return __libc_malloc(bytes
 #endif
 
 int main(int argc, char** argv) {
-  if (argc > 1 && dlopen(argv[1], RTLD_NOW) == nullptr) return 1;
+  if (argc > 1) {
+    void* const library = dlopen(argv[1], RTLD_NOW);
+    if (library == nullptr) return 1;
+    if (argc > 2) reinterpret_cast<int (*)(unsigned)>(dlsym(library, argv[2]))(0);
+  }
   for (int step = 0; step < 10; ++step) {
     char* volatile const temporary = new char[1 << 20];
     delete[] temporary;

@@ -56,6 +56,7 @@ inline Runtime cuda_runtime() {
   const auto find = []<class Function>(Function*& function, const char* name) {
     function = cuda_function<Function>(name);
   };
+  symbol<int(unsigned)>(cuda_driver(), "cuInit")(0);
   Runtime runtime{};
   runtime.machine = symbol<stand_in::Machine*()>(cuda_driver(), "stand_in_machine")();
   find(runtime.allocate, "cuMemAlloc");

@@ -73,9 +73,20 @@ class Command(ProfilerTest):
         program = setting("PROGRAM")
         self.assertIn("nothing to cache", self.stiva("autopool", "true").stderr)
         self.assertRegex(self.stiva("autopool", setting("OWN_MALLOC")).stderr, "malloc is in .*own_malloc")
-        self.assertIn("no call of CUDA's driver", self.stiva("autopool", program, setting("CUDA")).stderr)
+        self.assertIn("no call of CUDA's driver", self.stiva("autopool", program, setting("CUDA"), "cuInit").stderr)
         self.assertIn("no allocation in HIP's runtime", self.stiva("autopool", program, setting("HIP")).stderr)
         self.assertIn("loaded first", self.execute(program, setting("LIBRARY")).stderr)
+
+    def test_a_parallel_program_in_a_script_says_that_it_had_nothing_to_cache(self) -> None:
+        shutil.copy(setting("CUDA"), self.directory / "libmpi.so")
+        script = "ls; LD_PRELOAD=$LD_PRELOAD:./libmpi.so /bin/true; ls"
+        stderr = self.stiva("autopool", "--", "sh", "-c", script).stderr
+        self.assertRegex(stderr, r'\A[^\n]*nothing to cache in "true"[^\n]*\n\Z')
+
+    def test_it_does_not_complain_of_a_run_that_needs_no_cache(self) -> None:
+        self.assertEqual(self.stiva("autopool", setting("PROGRAM"), setting("CUDA")).stderr, "")
+        self.assertEqual(self.execute(setting("LINKED"), "--help", status=1).stderr, "")
+        self.assertIn("nothing to cache", self.execute(setting("LINKED"), "--help", status=1, env=REPORT).stderr)
 
     @unittest.skipUnless(LDCONFIG_START.startswith(b"\x7fELF"), "no static program at hand")
     def test_a_static_program_is_named(self) -> None:
@@ -93,6 +104,7 @@ class Command(ProfilerTest):
         for start in (launcher + autopool, autopool + launcher):
             stderr = self.execute(*start, setting("PROGRAM"), env=env).stderr
             self.assertEqual(len(re.findall(TEN_TEMPORARIES, stderr)), 2, stderr)
+            self.assertEqual("other nodes" in stderr, start[0] != "mpirun")
 
     @unittest.skipUnless(Path(setting("APPLICATION")).is_file(), "the examples are not built")
     def test_a_kokkos_program_gives_the_same_results(self) -> None:

@@ -139,6 +139,47 @@ TEST_F(RealCuda, GivesIdleMemoryBackWhenItRunsOut) {
   EXPECT_CUDA(cudaFree(take(all - all / 16)));
 }
 
+TEST_F(RealCuda, GivesIdleMemoryBackForTheThreadsStacks) {
+  int processors = 0, threads = 0;
+  EXPECT_CUDA(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
+  EXPECT_CUDA(cudaDeviceGetAttribute(&threads, cudaDevAttrMaxThreadsPerMultiProcessor, 0));
+  const std::size_t all = free_bytes();
+  const std::size_t stack = (all - all / 8) / processors / threads;
+  if (stack > 500'000) GTEST_SKIP() << "the largest stacks cannot fill this GPU";
+  EXPECT_CUDA(cudaFree(take(all / 4)));
+  EXPECT_CUDA(cudaDeviceSetLimit(cudaLimitStackSize, stack));
+  EXPECT_CUDA(cudaDeviceSetLimit(cudaLimitStackSize, 1024));
+}
+
+TEST_F(RealCuda, MakesTheDriversPoolKeepItsMemory) {
+  void* memory = nullptr;
+  EXPECT_CUDA(cudaMallocAsync(&memory, 64 * MiB, stream));
+  EXPECT_CUDA(cudaFreeAsync(memory, stream));
+  EXPECT_CUDA(cudaDeviceSynchronize());
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t kept = 0;
+  EXPECT_CUDA(cudaDeviceGetDefaultMemPool(&pool, 0));
+  EXPECT_CUDA(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &kept));
+  EXPECT_EQ(kept >= 64 * MiB, is_pooled());
+}
+
+TEST_F(RealCuda, ServesThreadsOnTheirOwnStreams) {
+  const auto work = [](unsigned char value) {
+    for (int step = 0; step < 100; ++step) {
+      const std::size_t bytes = MiB << step % 3;
+      auto* const memory = static_cast<unsigned char*>(take(bytes));
+      unsigned char last = 0;
+      EXPECT_CUDA(cudaMemsetAsync(memory, value, bytes, cudaStreamPerThread));
+      EXPECT_CUDA(cudaMemcpyAsync(&last, memory + bytes - 1, 1, cudaMemcpyDefault, cudaStreamPerThread));
+      EXPECT_CUDA(cudaStreamSynchronize(cudaStreamPerThread));
+      EXPECT_EQ(last, value);
+      EXPECT_CUDA(cudaMemsetAsync(memory, 0, bytes, cudaStreamPerThread));  // still in flight at the free
+      EXPECT_CUDA(cudaFree(memory));
+    }
+  };
+  const std::jthread a(work, 1), b(work, 2), c(work, 3);
+}
+
 TEST_F(RealCuda, BehavesAsTheRuntimeDuringACapture) {
   for (const auto mode : {cudaStreamCaptureModeRelaxed, cudaStreamCaptureModeGlobal}) {
     void* const target = take(MiB);

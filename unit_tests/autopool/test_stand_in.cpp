@@ -154,6 +154,39 @@ TEST_P(Gpu, LeavesRoomForOtherProcesses) {
   EXPECT_LE(machine.devices[0].used, Device::capacity / 2);
 }
 
+TEST_P(Gpu, LeavesTheDriverItsReserve) {
+  char* const temporary = take(4 * MiB);
+  take(Device::capacity - 16 * MiB);
+  give(temporary);
+  EXPECT_EQ(machine.reserve(0, 16 * MiB), success);
+}
+
+TEST_P(Gpu, LeavesRoomAfterAnAllocationThatItDoesNotCache) {
+  use(200 * MiB);
+  void* memory = nullptr;
+  ASSERT_EQ(gpu.allocate_async(&memory, Device::capacity - 201 * MiB, stream), success);
+  EXPECT_EQ(machine.reserve(0, 100 * MiB), success);
+}
+
+TEST_P(Gpu, CachesAgainAfterMemoryWasShort) {
+  use(Device::capacity);
+  for (int step = 0; step < 100; ++step) use(1000);
+  EXPECT_EQ(machine.allocations < 50, is_pooled());
+}
+
+TEST_P(Gpu, SaysWhenMostAllocationsWereLeftToTheDriver) {
+  if (!is_pooled()) GTEST_SKIP();
+  const auto use_managed_memory = [&] {
+    void* memory = nullptr;
+    use(MiB);
+    for (int step = 0; step < 3; ++step) gpu.allocate_managed(&memory, MiB, 1);
+    hipFree(nullptr);  // or it would say that HIP is loaded and unseen
+    std::exit(0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(use_managed_memory(), testing::ExitedWithCode(0), "left 3 of the 4 GPU allocations");
+}
+
 TEST_P(Gpu, MakesTheDriversPoolKeepItsMemory) {
   for (int step = 0; step < 10; ++step) {
     void* memory = nullptr;
@@ -340,6 +373,17 @@ INSTANTIATE_TEST_SUITE_P(StandIn, Cuda, testing::Values("cuda"), [](const auto& 
 TEST_P(Cuda, MakesNoContextOnAnotherDevice) {
   gpu.free_pinned(take_pinned(MiB));
   EXPECT_FALSE(machine.devices[1].is_active);
+}
+
+TEST_P(Cuda, MakesRoomForKernels) {
+  const auto launch = cuda_function<int(const void*, const std::size_t*, void**, void**)>("cuLaunchKernelEx");
+  const std::size_t most = Device::capacity - 50 * MiB;
+  use(100 * MiB);
+  EXPECT_EQ(launch(nullptr, &most, nullptr, nullptr), success);
+  EXPECT_EQ(machine.devices[0].used, most);
+  EXPECT_EQ(launch(nullptr, &most, nullptr, nullptr), out_of_memory);
+  use(10 * MiB);
+  EXPECT_EQ(cuda_function<int(int, std::size_t)>("cuCtxSetLimit")(0, 50 * MiB), success);
 }
 
 TEST_P(Cuda, LeavesAContextOfTheProgramsOwnAlone) {

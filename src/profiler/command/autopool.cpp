@@ -66,6 +66,11 @@ const char* obstacle_to_preloading(const std::filesystem::path& program) {
   return is_shared_library ? nullptr : "it is linked statically; link it without -static";
 }
 
+/// Open MPI's does not forward LD_PRELOAD, and a rank without the library cannot say so.
+bool is_launcher(const std::filesystem::path& program) {
+  return program.stem() == "mpirun" || program.stem() == "mpiexec";
+}
+
 void prepend_to(const char* variable, const std::string& item) {
   const char* others = std::getenv(variable);
   setenv(variable, (others != nullptr && *others != '\0' ? item + ':' + others : item).c_str(), 1);
@@ -107,6 +112,10 @@ void preload_autopool(const std::string& program, Interception interception) {
     return warn(error.what());  // the rest of a profile is still worth having
   }
   if (const char* obstacle = obstacle_to_preloading(find_program(program))) warn(obstacle);
+  if (caches && is_launcher(program))
+    std::cerr << "stiva: warning: " << detail::quote(program)
+              << " may not pass autopool on to other nodes; write "
+                 "`stiva autopool` after the launcher, in front of the program\n";
   if (!add_to_preloads(library))
     warn("the loader cannot take the path " + detail::quote(library) +
          "; install Stiva in one without a colon");

@@ -9,6 +9,7 @@ namespace stiva::stand_in {
 namespace {
 
 Machine& machine = *new Machine;  // NOLINT(bugprone-unhandled-exception-at-new): it outlives exit handlers
+bool is_initialized = false;
 thread_local int capture_mode = global_mode;
 
 // A context's handle points to its device's number. The third is one that the program made itself.
@@ -53,6 +54,12 @@ STAND_IN_EXPORT int cuMemsetD32_v2(void* memory, unsigned word, std::size_t coun
   return machine.fill_words(current_device(), memory, word, count);
 }
 
+// A kernel is the number of bytes that it needs.
+STAND_IN_EXPORT int cuLaunchKernelEx(const void*, const std::size_t* kernel, void**, void**) {
+  return machine.reserve(current_device(), *kernel);
+}
+STAND_IN_EXPORT int cuCtxSetLimit(int, std::size_t bytes) { return machine.reserve(current_device(), bytes); }
+
 STAND_IN_EXPORT int cuStreamBeginCapture_v2(void* stream, int mode) {
   return machine.begin_capture(stream, mode);
 }
@@ -78,9 +85,13 @@ STAND_IN_EXPORT int cuMemPoolSetAttribute(void* pool, int attribute, std::uint64
 }
 STAND_IN_EXPORT int cuMemPoolTrimTo(void* pool, std::size_t kept) { return machine.trim_pool(pool, kept); }
 
+STAND_IN_EXPORT int cuInit(unsigned) {
+  is_initialized = true;
+  return success;
+}
 STAND_IN_EXPORT int cuDeviceGetCount(int* count) {
   *count = 2;
-  return success;
+  return is_initialized ? success : not_initialized;
 }
 STAND_IN_EXPORT int cuDevicePrimaryCtxGetState(int device, unsigned*, int* is_active) {
   const std::lock_guard lock(machine.mutex);
@@ -148,6 +159,8 @@ STAND_IN_EXPORT int cuGetProcAddress_v2(const char* name, void** function, int v
   offer("cuMemFreeAsync", cuMemFreeAsync);
   offer("cuMemGetInfo", cuMemGetInfo_v2);
   offer("cuStreamBeginCapture", flags == 2 ? cuStreamBeginCapture_v2_ptsz : cuStreamBeginCapture_v2);
+  offer("cuLaunchKernelEx", cuLaunchKernelEx);
+  offer("cuCtxSetLimit", cuCtxSetLimit);
   offer("cuStreamEndCapture", cuStreamEndCapture);
   offer("cuDevicePrimaryCtxRetain", cuDevicePrimaryCtxRetain);
   offer("cuDevicePrimaryCtxRelease", cuDevicePrimaryCtxRelease_v2);

@@ -119,6 +119,14 @@ struct Machine {
     devices.at(device).queued[stream].push_back(write);
   }
 
+  /// Memory that the driver takes for itself, as for a kernel's stacks.
+  Status reserve(int device, std::size_t bytes) {
+    const std::lock_guard lock(mutex);
+    if (bytes > Device::capacity - devices.at(device).used) return out_of_memory;
+    devices.at(device).used += bytes;
+    return success;
+  }
+
   Status fill_words(int device, void* memory, std::uint32_t word, std::size_t count) {
     const std::lock_guard lock(mutex);
     if (blocks.at(memory).bytes < count * sizeof word)
