@@ -8,7 +8,8 @@
 
 use_cuda() {
   if ! command -v nvcc >/dev/null; then
-    install_conda cuda cuda-nvcc-impl cuda-version=13
+    # Clang, as the linter, includes one header of cuRAND.
+    install_conda cuda cuda-nvcc-impl libcurand-dev cuda-version=13
     PATH=$deps/cuda/bin:$PATH
   fi
   options+=(-DBACKEND=CUDA "-DARCH_MACROS=HOPPER;HOPPER90" "-DKOKKOS_FLAGS=-extended-lambda;-arch=sm_90"
