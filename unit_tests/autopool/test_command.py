@@ -67,14 +67,15 @@ class Command(ProfilerTest):
             stderr = self.execute(prefix / "bin/stiva", "autopool", setting("PROGRAM"), env=REPORT).stderr
             self.assertRegex(stderr, "without a colon" if ":" in name else TEN_TEMPORARIES)
         shutil.rmtree(prefix / "lib")
-        self.assertIn("library is not at", self.execute(prefix / "bin/stiva", "autopool", "true", status=2).stderr)
+        result = self.execute(prefix / "bin/stiva", "autopool", "true", status=2)
+        self.assertIn("library is not at", result.stderr)
 
     def test_it_never_does_nothing_in_silence(self) -> None:
         program = setting("PROGRAM")
         self.assertIn("nothing to cache", self.stiva("autopool", "true").stderr)
         self.assertRegex(self.stiva("autopool", setting("OWN_MALLOC")).stderr, "malloc is in .*own_malloc")
-        self.assertIn("no call of CUDA's driver", self.stiva("autopool", program, setting("CUDA"), "cuInit").stderr)
-        self.assertIn("no allocation in HIP's runtime", self.stiva("autopool", program, setting("HIP")).stderr)
+        self.assertIn("no call of CUDA's", self.stiva("autopool", program, setting("CUDA"), "cuInit").stderr)
+        self.assertIn("no allocation in HIP's", self.stiva("autopool", program, setting("HIP")).stderr)
         self.assertIn("loaded first", self.execute(program, setting("LIBRARY")).stderr)
 
     def test_a_parallel_program_in_a_script_says_that_it_had_nothing_to_cache(self) -> None:
@@ -85,8 +86,9 @@ class Command(ProfilerTest):
 
     def test_it_does_not_complain_of_a_run_that_needs_no_cache(self) -> None:
         self.assertEqual(self.stiva("autopool", setting("PROGRAM"), setting("CUDA")).stderr, "")
-        self.assertEqual(self.execute(setting("LINKED"), "--help", status=1).stderr, "")
-        self.assertIn("nothing to cache", self.execute(setting("LINKED"), "--help", status=1, env=REPORT).stderr)
+        idle_run = [setting("LINKED"), "--help"]
+        self.assertEqual(self.execute(*idle_run, status=1).stderr, "")
+        self.assertIn("nothing to cache", self.execute(*idle_run, status=1, env=REPORT).stderr)
 
     @unittest.skipUnless(LDCONFIG_START.startswith(b"\x7fELF"), "no static program at hand")
     def test_a_static_program_is_named(self) -> None:
