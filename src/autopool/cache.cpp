@@ -82,14 +82,15 @@ void Cache::adapt_idle_limit(std::size_t coming_bytes) {
 
 void Cache::expect_allocation(std::size_t bytes) {
   // A stream-ordered allocation is too quick to bear the question often, unless memory is short.
-  if ((bytes_since_adapting_ += bytes) >= std::max(adapting_interval, last_available_ / 4))
-    adapt_idle_limit(bytes);
+  bytes_since_adapting_ += bytes;
+  if (bytes_since_adapting_ >= std::max(adapting_interval, last_available_ / 4)) adapt_idle_limit(bytes);
 }
 
 void* Cache::allocate(const pool::Stream& stream, const char* /*label*/, std::size_t bytes) {
   static_cast<const Attempt&>(stream).reached_allocator = true;
   // Small misses count for more, so that a limit which was set while memory was short soon rises again.
-  if ((bytes_since_adapting_ += std::max(bytes, mebibyte)) >= adapting_interval) adapt_idle_limit(bytes);
+  bytes_since_adapting_ += std::max(bytes, mebibyte);
+  if (bytes_since_adapting_ >= adapting_interval) adapt_idle_limit(bytes);
   void* memory = nullptr;
   if (allocate_block(&memory, bytes) != 0) return nullptr;
   blocks_.abandon(memory);  // a loan of this address was freed by a route that is not intercepted

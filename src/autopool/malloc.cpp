@@ -33,7 +33,8 @@ template <class Allocate>
 
 template <class Allocate>
 [[gnu::always_inline]] inline void* pass_through(std::size_t bytes, Allocate allocate) {
-  if ((thread_state.uncached_bytes += bytes) >= uncached_interval) [[unlikely]]
+  thread_state.uncached_bytes += bytes;
+  if (thread_state.uncached_bytes >= uncached_interval) [[unlikely]]
     check_growth();
   void* const memory = allocate();
   return memory != nullptr || bytes == 0 ? memory : try_again(allocate);

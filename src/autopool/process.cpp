@@ -15,20 +15,20 @@
 namespace stiva::autopool {
 namespace {
 
-constinit Origin origin = Origin::Linked;
+constinit Origin process_origin = Origin::Linked;
 
 [[gnu::constructor]] void start_process() {
   const int error = errno;
   const Call call("");
   if (const char* const requested = std::getenv(process_variable))
-    origin = requested == std::to_string(getpid()) ? Origin::Command : Origin::Descendant;
+    process_origin = requested == std::to_string(getpid()) ? Origin::Command : Origin::Descendant;
   // Made now, because a fork could interrupt the thread that made them later.
   mode();
   cuda();
   hip();
   Host::start();
   pthread_atfork(nullptr, nullptr, [] {
-    origin = Origin::Forked;
+    process_origin = Origin::Forked;
     cuda().after_fork_in_child();
     hip().after_fork_in_child();
   });
@@ -39,7 +39,7 @@ constinit Origin origin = Origin::Linked;
   // A signal handler may call exit() in the middle of an allocation.
   if (!mode().caches || thread_state.depth > 0) return;
   const Call call("");
-  report(origin);
+  report(process_origin);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ bool any_loaded_object(Predicate matches) {
   const auto visit = [](dl_phdr_info* object, std::size_t, void* predicate) -> int {
     return (*static_cast<Predicate*>(predicate))(*object);
   };
-  return dl_iterate_phdr(visit, &matches) != 0;
+  return dl_iterate_phdr(visit, static_cast<void*>(&matches)) != 0;
 }
 
 std::string path_of(std::string_view library) {

@@ -31,7 +31,8 @@ std::vector<std::string> events_of(Work work) {
   static std::vector<std::string> events;
   events.clear();
   const std::uint32_t state = find_set_call_hook()([](const autopool::CallEvent* event) {
-    const std::string large(MiB, ' ');  // not reported
+    void* volatile const unreported = std::malloc(MiB);
+    std::free(unreported);
     events.push_back(std::string(event->function) + ' ' + event->space + ' ' + std::to_string(event->bytes) +
                      (event->is_free != 0 ? " free" : "") + (event->succeeded != 0 ? "" : " failed") +
                      (event->is_cached != 0 ? " cached" : ""));

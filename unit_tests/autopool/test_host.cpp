@@ -76,13 +76,14 @@ TEST(Host, KeepsTheCLibrarysPromises) {
   EXPECT_EQ(errno, EDOM);
 
   const volatile std::size_t too_much = SIZE_MAX / 16;
-  void* untouched = &memory;
+  int other = 0;
+  void* untouched = &other;
   EXPECT_EQ(std::malloc(too_much), nullptr);
   EXPECT_EQ(errno, ENOMEM);
   EXPECT_EQ(std::calloc(too_much, 64), nullptr);
   EXPECT_EQ(posix_memalign(&untouched, 64, too_much), ENOMEM);
   EXPECT_EQ(posix_memalign(&untouched, 3, large), EINVAL);
-  EXPECT_EQ(untouched, &memory);
+  EXPECT_EQ(untouched, &other);
 }
 
 TEST(Host, SurvivesAFreeThatItDoesNotSee) {
