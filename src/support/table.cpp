@@ -16,7 +16,7 @@ std::size_t characters_in(const std::string& utf8) {
 
 }  // namespace
 
-std::string format_table(const std::vector<TableRow>& rows) {
+std::string format_table(const std::vector<TableRow>& rows, const std::vector<Align>& alignments) {
   std::vector<std::size_t> widths;
   for (const TableRow& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -27,7 +27,9 @@ std::string format_table(const std::vector<TableRow>& rows) {
   for (const TableRow& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string padding(widths[i] - std::min(widths[i], characters_in(row[i])), ' ');
-      text += i == 0 ? "  " + row[i] + padding : "   " + padding + row[i];
+      const bool is_left = i < alignments.size() ? alignments[i] == Align::Left : i == 0;
+      text += i == 0 ? "  " : "   ";
+      text += is_left ? row[i] + (i + 1 < row.size() ? padding : "") : padding + row[i];
     }
     text += '\n';
   }
