@@ -14,23 +14,40 @@ stiva_set_host_only(profiler_other_tool)
 add_executable(test_profiler known_allocations.cpp)
 target_link_libraries(test_profiler PRIVATE Stiva::stiva)
 stiva_set_warnings(test_profiler)
+target_compile_options(test_profiler PRIVATE -g) # the report names its lines
 add_dependencies(test_profiler stiva_command profiler_replay profiler_other_tool)
 
-set(suites command format plugin programs)
+set(environment
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
+  STIVA_TEST_COMMAND=$<TARGET_FILE:stiva_command>
+  STIVA_TEST_PLUGIN=$<TARGET_FILE:stiva_profiler>
+  STIVA_TEST_REPLAY=$<TARGET_FILE:profiler_replay>
+  STIVA_TEST_PROGRAMS=$<TARGET_FILE:test_profiler>
+  STIVA_TEST_OTHER_TOOL=$<TARGET_FILE:profiler_other_tool>
+  STIVA_TEST_CHROMIUM=${STIVA_CHROMIUM}
+  STIVA_TEST_CMAKE=${CMAKE_COMMAND}
+  STIVA_TEST_BUILD=$<TARGET_PROPERTY:stiva_command,BINARY_DIR>)
+set(unittest Python3::Interpreter -B -m unittest --verbose)
+
+set(suites advice command crashes format plugin programs)
 if(STIVA_CHROMIUM)
   list(APPEND suites page)
 endif()
 foreach(suite IN LISTS suites)
-  stiva_add_test_run(profiler_${suite}
-    COMMAND Python3::Interpreter -B -m unittest --verbose test_${suite}
-    ENVIRONMENT
-      PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
-      STIVA_TEST_COMMAND=$<TARGET_FILE:stiva_command>
-      STIVA_TEST_PLUGIN=$<TARGET_FILE:stiva_profiler>
-      STIVA_TEST_REPLAY=$<TARGET_FILE:profiler_replay>
-      STIVA_TEST_PROGRAMS=$<TARGET_FILE:test_profiler>
-      STIVA_TEST_OTHER_TOOL=$<TARGET_FILE:profiler_other_tool>
-      STIVA_TEST_CHROMIUM=${STIVA_CHROMIUM}
-      STIVA_TEST_CMAKE=${CMAKE_COMMAND}
-      STIVA_TEST_BUILD=$<TARGET_PROPERTY:stiva_command,BINARY_DIR>)
+  stiva_add_test_run(profiler_${suite} COMMAND ${unittest} test_${suite} ENVIRONMENT ${environment})
 endforeach()
+
+if(STIVA_ENABLE_EXAMPLES)
+  stiva_add_test_run(profiler_mini_application COMMAND ${unittest} test_mini_application
+    ENVIRONMENT ${environment} STIVA_TEST_MINI_APPLICATION=$<TARGET_FILE:finite_volume>)
+endif()
+
+if(STIVA_ENABLE_MPI)
+  add_executable(profiler_ranks ranks.cpp)
+  target_link_libraries(profiler_ranks PRIVATE Stiva::mpi)
+  stiva_set_warnings(profiler_ranks)
+  list(JOIN MPIEXEC_PREFLAGS " " preflags)
+  stiva_add_mpi_test_run(profiler_mpi COMMAND ${unittest} test_mpi
+    ENVIRONMENT ${environment} STIVA_TEST_RANKS=$<TARGET_FILE:profiler_ranks> OMP_NUM_THREADS=1
+      "STIVA_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${preflags}")
+endif()

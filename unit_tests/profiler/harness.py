@@ -39,6 +39,11 @@ def setting(name: str) -> str:
     return os.environ[f"STIVA_TEST_{name}"]
 
 
+def environment(additions: Environment = None) -> dict[str, str]:
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(FOREIGN_PREFIXES)}
+    return inherited | (additions or {})
+
+
 def quoted(text: str) -> str:
     """Text as replay.cpp reads it."""
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
@@ -47,6 +52,14 @@ def quoted(text: str) -> str:
 def temporary(label: str, size: int, times: int = 2, space: str = "Cuda") -> str:
     memory = f"{space} {quoted(label)} 4096 {size}"
     return f" allocate {memory} free {memory} " * times
+
+
+def timed(
+    label: str | None, call_us: int, times: int = 20, size: int = MIB, call: str = "cuMemAlloc"
+) -> str:
+    """A temporary with the driver's calls beneath it, or with no label those calls alone."""
+    memory = f"{call} Cuda 4096 {size} {call_us * 500}"
+    return f" call {memory} {'' if label is None else temporary(label, size, 1)} call_free {memory} " * times
 
 
 def pick(rows: list[Json], *keys: str) -> list[Any]:
@@ -68,11 +81,10 @@ class ProfilerTest(unittest.TestCase):
     def execute(
         self, *command: str | Path, status: int = 0, stdin: str = "", env: Environment = None
     ) -> Result:
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith(FOREIGN_PREFIXES)}
         result = subprocess.run(
             command,
             cwd=self.directory,
-            env=inherited | (env or {}),
+            env=environment(env),
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -97,6 +109,9 @@ class ProfilerTest(unittest.TestCase):
     def report_of(self, events: str) -> Json:
         self.replay(events + " finalize")
         return self.report("p.json")
+
+    def text(self, *options: str) -> str:
+        return self.stiva("report", "p.json", *options).stdout
 
     def load(self, name: str | Path = "p.json") -> Json:
         return json.loads((self.directory / name).read_text(encoding="ascii"))

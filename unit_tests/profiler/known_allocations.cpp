@@ -4,6 +4,7 @@
 #include <iostream>
 #include <map>
 #include <string>
+#include <vector>
 
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Profiling_ScopedRegion.hpp>
@@ -77,11 +78,47 @@ void odd_label(const Exec& /*exec*/) {
 }
 
 template <class Exec>
+void fills(const Exec& exec) {
+  const Kokkos::View<double*, typename Exec::memory_space> view("filled", 1000);
+  for (int call = 0; call < 100; ++call) Kokkos::deep_copy(exec, view, 1.0);
+  exec.fence();
+}
+
+/// Above the size at which glibc always maps fresh pages.
+template <class Exec>
+void page_faults(const Exec& /*exec*/) {
+  for (int step = 0; step < 6; ++step) {
+    const Bytes<Kokkos::DefaultHostExecutionSpace> touched("touched", 40 * mebibyte);
+    const Bytes<Kokkos::DefaultHostExecutionSpace> small("small", 100);
+    const std::vector<char> direct(33 * mebibyte, static_cast<char>(step));
+    std::cout << static_cast<const void*>(direct.data()) << '\n';
+  }
+}
+
+template <class Exec>
+void out_of_memory(const Exec& /*exec*/) {
+  const Bytes<Exec> state("state", 4 * mebibyte);
+  const ScopedRegion region("grow");
+  const Bytes<Exec> vast("vast", std::size_t{1} << 50);
+}
+
+template <class Exec>
+void resized(const Exec& exec) {
+  Bytes<Exec> state("state", mebibyte);
+  for (const std::size_t size : {2, 3, 4}) Kokkos::resize(exec, state, size * mebibyte);
+  for (int step = 0; step < 5 * steps; ++step) const Bytes<Exec> flux("flux", 8 * mebibyte);
+}
+
+template <class Exec>
 struct Backend {
   static void run(const std::string& program) {
     const std::map<std::string, void (*)(const Exec&)> programs{{"plain", plain<Exec>},
                                                                 {"pooled", pooled<Exec>},
                                                                 {"nested", nested<Exec>},
+                                                                {"fills", fills<Exec>},
+                                                                {"resized", resized<Exec>},
+                                                                {"page_faults", page_faults<Exec>},
+                                                                {"out_of_memory", out_of_memory<Exec>},
                                                                 {"odd_label", odd_label<Exec>}};
     programs.at(program)(Exec());
   }

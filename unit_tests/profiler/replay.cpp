@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 // Stands in for Kokkos: loads the tool in KOKKOS_TOOLS_LIBS and plays it the events on standard input, so
 // that tests can have a GPU's events on any machine, and events that Kokkos would not send.
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
@@ -13,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "autopool/watch_hook.hpp"
 #include "profiler/plugin/hooks.hpp"
 
 namespace {
@@ -107,6 +110,46 @@ void churn_on_threads(long threads, long rounds, long names) {
   for (long thread = 0; thread < threads; ++thread) workers.emplace_back(churn, thread, rounds, names);
 }
 
+stiva::autopool::CallHook call_hook = nullptr;
+
+/// FUNCTION SPACE ADDRESS BYTES NANOSECONDS; an allocation with the address 0 has failed.
+void call(bool is_free) {
+  const Memory memory = next_memory();
+  const stiva::autopool::CallEvent event{memory.space.c_str(),
+                                         memory.label.c_str(),
+                                         memory.pointer(),
+                                         memory.bytes,
+                                         next<std::uint64_t>(),
+                                         0,
+                                         stiva::autopool::MemoryKind::Device,
+                                         is_free,
+                                         memory.address != 0,
+                                         0};
+  call_hook(&event);
+}
+
+int overflow_stack(int depth) {
+  const volatile char frame[1000] = {1};
+  return depth < 0 ? 0 : overflow_stack(depth + frame[0]) + frame[1];
+}
+
+/// Each depth is another call stack.
+[[gnu::noinline]] void play_at_depth(int depth, void (*play)(const std::string&)) {
+  if (depth > 0)
+    play_at_depth(depth - 1, play);
+  else
+    play(next<std::string>());
+  asm volatile("");  // no tail call
+}
+
+/// Another thread is busy in the hooks when the signal comes, and takes it.
+void signal_while_busy() {
+  std::thread busy(churn, 0, 1L << 40, 3);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  pthread_kill(busy.native_handle(), SIGTERM);
+  busy.join();
+}
+
 void print_highest_resident_kib() {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word;)
@@ -125,6 +168,14 @@ void play(const std::string& event) {
   if (event == "resident") return print_highest_resident_kib();
   if (event == "sleep") return std::this_thread::sleep_for(std::chrono::milliseconds(next<long>()));
   if (event == "on_thread") return std::thread(play, next<std::string>()).join();
+  if (event == "at_depth") return play_at_depth(next<int>(), play);
+  if (event == "call" || event == "call_free") return call(event == "call_free");
+  if (event == "raise") return static_cast<void>(std::raise(next<int>()));
+  if (event == "signal_while_busy") return signal_while_busy();
+  if (event == "abort") std::abort();
+  if (event == "throw") throw std::runtime_error(next<std::string>());
+  if (event == "overflow") std::exit(overflow_stack(0));
+  if (event == "say") return static_cast<void>(std::cout << next<std::string>() << std::endl);
   if (event == "crash") std::_Exit(9);
   if (event == "copy") {
     const Memory from = next_memory();
@@ -146,7 +197,17 @@ void play(const std::string& event) {
 
 }  // namespace
 
-int main() {
+// Stands in for autopool too: the program's own symbols come before those of a preloaded library.
+extern "C" __attribute__((visibility("default"))) std::uint32_t stiva_autopool_set_call_hook_v1(
+    stiva::autopool::CallHook hook) {
+  call_hook = hook;
+  return stiva::autopool::sees_host;
+}
+
+/// With an argument, the program handles SIGTERM itself.
+int main(int argc, char** /*argv*/) {
+  if (argc > 1)
+    std::signal(SIGTERM, [](int) { static_cast<void>(write(STDOUT_FILENO, "handled\n", 8) == 8); });
   HOOK(kokkosp_init_library)(0, 0, 0, nullptr);
   for (std::string event; std::cin >> event;) play(event);
 }

@@ -120,8 +120,9 @@ class Report(ProfilerTest):
     def test_opens_with_the_answer(self) -> None:
         text = self.stiva("report", FIXTURE).stdout
         titles = [block.splitlines()[0] for block in text.split("\n\n")[1:]]
-        self.assertEqual(titles[:2], ["Temporaries worth pooling", "Peak of Cuda: 13.00 MiB"])
+        self.assertEqual(titles[:3], ["What pooling would save", "Temporaries", "Peak of Cuda: 13.00 MiB"])
         self.assertRegex(text, r"flux +Cuda +3 +12.00 MiB +3 +.* step\n")
+        self.assertRegex(text, r"\nFences\n.*\n +3 +350 ns +Kokkos::View::initialization\n")
         self.assertRegex(text, r"STIVA_RESERVE=Cuda=1MiB +measured")
         self.assertRegex(text, r"STIVA_RESERVE=Cuda=5MiB +estimated")
         self.assertIn("more; --rows 0", self.stiva("report", FIXTURE, "--rows", "1").stdout)

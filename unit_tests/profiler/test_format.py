@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from harness import FIXTURE, MIB, Json, ProfilerTest, pick
+from harness import FIXTURE, MIB, Json, ProfilerTest, pick, setting
 
 
 def members(value: Json) -> Iterator[tuple[Json, Any]]:
@@ -114,7 +114,7 @@ class BadInput(ProfilerTest):
 
     def test_newer_version(self) -> None:
         self.assert_file_refused(
-            '{"format": "stiva-profile", "format_version": 2}', "version 2", "newer stiva"
+            '{"format": "stiva-profile", "format_version": 3}', "version 3", "newer stiva"
         )
 
     def test_limits(self) -> None:
@@ -122,6 +122,15 @@ class BadInput(ProfilerTest):
         with (self.directory / "large.json").open("wb") as file:
             file.truncate(129 * MIB)
         self.assert_refused(["report", "large.json"], "large.json", "limit of 128")
+
+    def test_large_file_with_little_memory(self) -> None:
+        if re.search("__[at]san_", self.execute("nm", "--dynamic", setting("COMMAND")).stdout):
+            self.skipTest("a sanitizer reserves terabytes of addresses")
+        large = FIXTURE.read_text().replace('"time_ns":[87154,', '"time_ns":[' + "{}," * 40_000_000)
+        (self.directory / "large.json").write_text(large)
+        limited = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh", setting("COMMAND"), "report"]
+        self.assert_has(self.execute(*limited, "large.json", status=2).stderr, "out of memory", "large.json")
+        self.assertIn("Peak of Cuda", self.execute(*limited, FIXTURE).stdout)
 
     def test_damage_is_named(self) -> None:
         profile = self.load(FIXTURE)

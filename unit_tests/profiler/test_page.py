@@ -1,53 +1,152 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The HTML page, in headless Chromium."""
+"""The HTML page, used as a reader would."""
 
-import json
-from pathlib import Path
-from urllib.parse import unquote
+import re
 
-from harness import HOSTILE, MIB, ProfilerTest, quoted, setting, temporary
+from browser import Page, PageTest
+from harness import FIXTURE, HOSTILE, MIB, quoted, temporary, timed
 
-OFFLINE = ["--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+STEP = f"push step push flux {temporary('flux', 4 * MIB, 1)} pop {temporary('slope', MIB, 1)} pop "
+LONG_RUN = f"allocate Cuda state 1 {8 * MIB} " + STEP * 3000
 
 
-class Page(ProfilerTest):
-    def test_in_a_browser(self) -> None:
+def time_axis(page: Page) -> list[str]:
+    return [text for text in page.texts(".chart text") if re.fullmatch(r"[\d.]+ [num]?s", text)]
+
+
+class Reading(PageTest):
+    def test_labels_stay_text_and_nothing_is_fetched(self) -> None:
+        self.report_of(f"push {quoted(HOSTILE)} {temporary(HOSTILE, 450)} pop")
+        page = self.open("p.json")
+        self.assertEqual(page.legend(), {HOSTILE: "450 B"})
+        self.assertEqual(
+            page.rows("Temporaries")[0][0], HOSTILE.replace("\n", "\\n").replace("\x1b", "\\x1b")
+        )
+        self.assertEqual(page.value("[document.images.length, 'hit' in window]"), [0, False])
+        self.assertEqual(page.value("performance.getEntriesByType('resource').length"), 0)
+
+    def test_advice_has_the_lines_to_write_and_terms_are_explained(self) -> None:
+        self.report_of(timed("flux", 10_000))
+        page = self.open("p.json")
+        self.assertIn("stiva::ScratchLock scratch(exec);", page.texts("pre")[0])
+        self.assertIn("not zeroed", page.texts(page.section("What pooling"))[0])
+        self.assert_has(
+            page.texts(page.section("Terms"))[0], "Loan:", "Host waited:", "Total size:", "Live size:"
+        )
+        self.assertNotIn("Bytes", page.texts("th"))
+        self.assertEqual(page.texts("td details > div"), [])
+        page.click("td summary")
+        self.assertRegex(page.texts("td details > div")[-1], r"from .*replay.cpp:\d+ in main")
+
+    def test_version_one(self) -> None:
+        page = self.open(FIXTURE)
+        self.assertEqual(page.texts(".chart h2"), ["Cuda memory over time", "Host memory over time"])
+        self.assertEqual(len(page.legend()), 5)
+        self.assertEqual(page.texts(".chart:first-child text.region").count("step"), 3)
+
+    def test_long_labels_are_shortened_and_whole_on_demand(self) -> None:
+        labels = [letter * 300 for letter in "abc"]
+        self.report_of("".join(f" allocate Cuda {label} {i} 8" for i, label in enumerate(labels, 1)))
+        page = self.open("p.json")
+        self.assertEqual(set(page.each(".scroll", "node.scrollWidth - node.clientWidth")), {0})
+        self.assertLess(page.each(".legend", "node.offsetHeight")[0], 60)
+        for selector in ("td summary", ".legend summary"):
+            is_whole = "node.scrollWidth <= node.clientWidth"
+            self.assertFalse(page.each(selector, is_whole)[0])
+            page.click(selector, labels[0])
+            self.assertTrue(page.each(selector, is_whole)[0])
+
+
+class Chart(PageTest):
+    def test_zoom_to_every_event_of_a_few_steps(self) -> None:
+        self.report_of(LONG_RUN)
+        page = self.open("p.json")
+        self.assertIn("12001 changes are merged", page.texts(".merged")[0])
+        whole = time_axis(page)
+        start = page.centre(".chart svg")
+        page.mouse("Pressed", start)
+        for action in ("Moved", "Released"):
+            page.mouse(action, start | {"x": start["x"] + 100})
+        self.assertNotEqual(time_axis(page), whole)
+        page.click(".chart button", "Whole run")
+        self.assertEqual(time_axis(page), whole)
+
+        page.click(".chart button", "A few steps")
+        self.assertIn("Every change", page.texts(".merged")[0])
+        self.assertIn(page.texts("rect.region").count("step"), (3, 4))
+        page.value("document.querySelector('.chart svg').focus()")
+        seen = []
+        for _ in range(12):
+            page.press("ArrowRight")
+            seen.append(sorted(page.legend()))
+        self.assertEqual(seen, [["flux", "state"], ["state"], ["slope", "state"], ["state"]] * 3)
+
+    def test_peak_is_the_tables(self) -> None:
+        larger = "".join(temporary(f"early {chr(65 + i)}", 9 * MIB) for i in range(36))
+        at_peak = "".join(f" allocate Cuda {name} {i} {i * 333_333}" for i, name in enumerate("abcdefgh", 1))
+        self.report_of(f"{larger} sleep 20 {at_peak} free Cuda h 8 0 sleep 20")
+        page = self.open("p.json")
+        page.mouse("Moved", page.centre(".chart svg") | {"x": 200}, "none")
+        self.assertEqual(page.legend(), {})
+        page.mouse("Moved", page.centre(".chart circle"), "none")
+        self.assertEqual(page.legend(), {row[0]: row[3] for row in page.rows("Peak of")})
+        self.assertIn(page.texts(".moment")[0].split(", ")[1], page.texts(page.section("Peak of"))[0])
+        self.assertEqual(len(set(page.each(".legend .swatch", "node.style.background")[:8])), 8)
+
+    def test_narrow_window_with_touch_and_keys(self) -> None:
+        self.report_of(f"allocate Cuda state 1 {MIB} sleep 50 {temporary('flux', MIB)} sleep 10")
+        page = self.open("p.json", width=360)
+        self.assertLessEqual(page.value("document.documentElement.scrollWidth"), 360)
+        self.assertGreaterEqual(min(page.each(".chart text", "node.getBoundingClientRect().height")), 12)
+        self.assertIn("flux", page.legend())
+        page.touch(page.centre(".chart svg") | {"x": 120})
+        self.assertEqual(page.legend(), {"state": "1.00 MiB"})
+
+        page.value("[...document.querySelectorAll('.chart button')].at(-1).focus()")
+        whole = time_axis(page)
+        page.press("Tab", "p", "+", "+")
+        self.assertIn("flux", page.legend())
+        self.assertNotEqual(time_axis(page), whole)
+        page.press("Home")
+        self.assertEqual(time_axis(page), whole)
+
+
+class Tables(PageTest):
+    def test_sort_filter_and_the_way_back(self) -> None:
         self.report_of(
-            f"allocate Cuda state 1 {8 * MIB} allocate Host probe 2 8 push {quoted(HOSTILE)}"
-            + temporary("flux", 4 * MIB, 3)
-            + temporary("slope", 300, 10)
-            + temporary(HOSTILE, 450, 2)
-            + "pop"
+            "".join(temporary(name, (20 - i) * MIB, 2 + i % 2) for i, name in enumerate("qwertyuiop"))
         )
-        self.stiva("report", "p.json", "--html", "p.html")
-        page = self.directory / "p.html"
-        html = page.read_text(encoding="utf-8")
-        self.assertNotRegex(html, r"<link|<img|<script src|@import|url\(")
-        script = Path(__file__).with_name("use_page.js").read_text(encoding="utf-8")
-        page.write_text(f"{html}<script>{script}</script>", encoding="utf-8")
+        page = self.open("p.json")
+        table = page.section("Temporaries")
 
-        # Containers seldom allow Chromium's sandbox, and the page is our own.
-        options = [
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            f"--user-data-dir={self.directory / 'browser'}",
-        ]
-        result = self.execute(
-            setting("CHROMIUM"), *options, *OFFLINE, "--window-size=1200,900", "--dump-dom", page.as_uri()
-        )
-        self.assertIn("<title>seen:", result.stdout, result.stderr)
-        seen = json.loads(unquote(result.stdout.split("<title>seen:")[1].split(":")[0]))
+        def labels() -> str:
+            return "".join(row[0][0] for row in page.rows("Temporaries"))
 
-        self.assertEqual(seen["charts"], ["Cuda memory over time", "Host memory over time"])
-        self.assertCountEqual(seen["legend"], ["state", "flux", "slope", HOSTILE])
-        self.assertEqual((seen["layers"], seen["peak"], seen["markIsOnTop"]), (4, ["peak 12 MiB"], True))
-        self.assertEqual(
-            seen["details"][1:], [["flux", "4 MiB"], ["state", "8 MiB"], ["Held from Kokkos", "12 MiB"]]
-        )
-        odd = HOSTILE.replace("\n", "\\n").replace("\x1b", "\\x1b")
-        self.assertEqual(
-            seen["sorted"],
-            [["slope", "flux", odd], ["flux", "slope", odd], [odd, "slope", "flux"], [odd, "flux", "slope"]],
-        )
-        self.assertEqual((seen["detailsStay"], seen["injected"], seen["requests"]), (False, False, 0))
+        first = labels()
+        page.click(f"{table} th button", "Label")
+        self.assertEqual(labels(), "eiopqrtuwy")
+        page.click(f"{table} th button", "Label")
+        self.assertEqual(labels(), "ywutrqpoie")
+        page.click(f"{table} button", "First order")
+        self.assertEqual(labels(), first)
+        page.click(f"{table} input")
+        page.call("Input.insertText", text=" Q")
+        self.assertEqual(labels(), "q")
+
+    def test_a_tree_stays_a_tree(self) -> None:
+        self.report_of("push z push y pop push b pop push b pop pop push c push x pop pop")
+        page = self.open("p.json")
+        table = page.section("Regions")
+        page.click(f"{table} th button", "Region")
+        self.assertEqual([row[0] for row in page.rows("Regions")], ["(whole run)", "c", "x", "z", "b", "y"])
+        page.click(f"{table} input")
+        page.call("Input.insertText", text="y")
+        self.assertEqual([row[0] for row in page.rows("Regions")], ["(whole run)", "z", "y"])
+
+    def test_print_has_whole_tables(self) -> None:
+        self.report_of("".join(f" push {'r' * (i + 1)} pop" for i in range(200)))
+        page = self.open("p.json", width=700)
+        hidden = "node.scrollHeight - node.clientHeight + node.scrollWidth - node.clientWidth"
+        self.assertGreater(max(page.each(".scroll", hidden)), 1000)
+        page.call("Emulation.setEmulatedMedia", media="print")
+        self.assertEqual(max(page.each(".scroll, summary", hidden)), 0)

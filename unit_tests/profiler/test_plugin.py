@@ -72,7 +72,9 @@ class Recording(ProfilerTest):
         self.assertEqual(report["spaces"][0]["peak_bytes"], 100)
 
     def test_totals_do_not_wrap(self) -> None:
-        self.assertEqual(self.report_of(temporary("vast", 1 << 62, 5))["temporaries"][0]["bytes"], 2**64 - 1)
+        self.assertEqual(
+            self.report_of(temporary("vast", 1 << 62, 5))["temporaries"][0]["bytes"], 2**64 - 1
+        )
 
     def test_fences_go_to_the_view_that_caused_them(self) -> None:
         header = quoted(
@@ -87,6 +89,12 @@ class Recording(ProfilerTest):
         )
         self.assertEqual(dict(pick(report["labels"], "label", "fences")), {"a": 1, "b": 2, "c": 0})
         self.assertEqual(report["regions"][0]["fences"], 5)
+
+    def test_start_up_does_not_crowd_out_the_busy_call_stacks(self) -> None:
+        start_up = "".join(f' at_depth {depth} allocate Cuda "" {depth} 8' for depth in range(3, 45))
+        self.replay(start_up + ' at_depth 1 allocate Cuda "" 1 8 at_depth 2 allocate Cuda "" 2 8' * 10)
+        counts = sorted(site["count"] for site in self.load()["labels"][0]["sites"])
+        self.assertEqual(counts, [1] * 30 + [10, 10])
 
     def test_copies_by_direction(self) -> None:
         report = self.report_of(
@@ -162,7 +170,7 @@ class Files(ProfilerTest):
     def test_crash_leaves_no_earlier_profile_to_pass(self) -> None:
         self.replay("finalize")
         self.replay("fork crash", status=9)
-        self.assert_refused(["check", "p.json", "--max-peak", "1G"], "p.json", "cut off", "crashed")
+        self.assert_refused(["check", "p.json", "--max-peak", "1G"], "p.json", "cannot be judged")
 
     def test_exit_without_finalize(self) -> None:
         (self.directory / "elsewhere").mkdir()

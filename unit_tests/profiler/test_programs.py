@@ -2,9 +2,22 @@
 """Real Kokkos programs whose allocations are known, on every back end."""
 
 import re
+import signal
 import subprocess
+from pathlib import Path
 
 from harness import MIB, Environment, Json, ProfilerTest, find, pick, setting
+
+SOURCE = Path(__file__).with_name("known_allocations.cpp")
+
+
+def line_of(text: str) -> int:
+    """The last line of the programs' source that has the text."""
+    return max(number for number, line in enumerate(SOURCE.read_text().splitlines(), 1) if text in line)
+
+
+def place_of(frame: Json) -> tuple[str, int, str]:
+    return Path(frame["file"]).name, frame["line"], frame["function"]
 
 
 class Cases:
@@ -14,14 +27,14 @@ class Cases:
         backend: str
         space: str
 
-        def profile(self, program: str, env: Environment = None) -> Json:
+        def profile(self, program: str, env: Environment = None, status: int = 0) -> Json:
             command = [setting("PROGRAMS"), self.backend, program]
-            self.output = self.stiva("run", "-o", "p.json", "--", *command, env=env).stdout
+            self.output = self.stiva("run", "-o", "p.json", "--", *command, env=env, status=status).stdout
             return self.report("p.json")
 
         def test_views(self) -> None:
             report = self.profile("plain")
-            self.assertEqual(
+            self.assertCountEqual(
                 pick(report["temporaries"], "label", "space", "count", "bytes", "region"),
                 [("flux", self.space, 20, 40 * MIB, "step"), ("slope", self.space, 60, 60_000, "stage")],
             )
@@ -44,6 +57,62 @@ class Cases:
             self.assertGreaterEqual(find(report["temporaries"], label="flux")["fences"], 20)
             self.assertEqual(sum(row["fences"] for row in report["temporaries"]), step["fences"])
             self.assertEqual([row for row in report["fences"] if "Tool" in row["name"]], [])
+
+        def test_names_the_line_and_its_callers(self) -> None:
+            (site,) = find(self.profile("plain")["temporaries"], label="flux")["sites"]
+            line = line_of('flux("flux", 2 * mebibyte)')
+            self.assertEqual((site["count"], place_of(site["frames"][0])), (20, (SOURCE.name, line, "plain")))
+            self.assertEqual(site["frames"][-1]["function"], "main")
+            self.assertIn(f"{SOURCE.name}:{line} in plain", self.text())
+            self.assertNotIn("in main", self.text())
+            self.assertRegex(self.text("--callers", "5"), rf"from \S+{SOURCE.name}:\d+ in main")
+
+        def test_names_the_function_without_debug_information(self) -> None:
+            self.execute("objcopy", "--strip-debug", setting("PROGRAMS"), "bare")
+            self.stiva("run", "-o", "p.json", "--", "./bare", self.backend, "plain")
+            (self.directory / "bare").unlink()
+            self.assertRegex(self.text(), r"\n  flux .* plain +step\n")
+            self.assertIn("compile with -g", self.text())
+
+        def test_fills_are_no_copies(self) -> None:
+            directions = self.profile("fills")["directions"]
+            self.assertEqual(pick(directions, "direction", "count", "bytes"), [("fill", 100, 800_000)])
+
+        def test_resized_state_is_no_temporary(self) -> None:
+            report = self.profile("resized")
+            self.assertEqual(pick(report["temporaries"], "label", "count"), [("flux", 100)])
+            self.assertEqual(report["temporaries"][0]["timed_count"], 100)
+            self.assertTrue(report["gain"]["measured"])
+
+        def test_page_faults_and_calls_that_bypass_kokkos(self) -> None:
+            report = self.profile("page_faults")
+            self.assertEqual(
+                pick(report["temporaries"], "label", "timed_count"), [("touched", 6), ("small", 0)]
+            )
+            direct = find(report["direct"], bytes=6 * 33 * MIB)
+            place = (SOURCE.name, line_of("direct(33"), "page_faults")
+            self.assertEqual(place_of(direct["sites"][0]["frames"][0]), place)
+            sees_faults = self.load()["watch"]["sees_fresh_pages"]
+            self.assertEqual("page faults of host temporaries come on top" in self.text(), not sees_faults)
+            for row in (direct, report["temporaries"][0]):
+                self.assertEqual(0 < row["fault_ns"] < row["time_ns"], sees_faults, row)
+                self.assertTrue(0 < row["saving_ns"] < row["time_ns"], row)  # the first is not saved
+
+        def test_out_of_memory(self) -> None:  # kokkos-tools#10
+            lenient = {
+                "ASAN_OPTIONS": "allocator_may_return_null=1",
+                "TSAN_OPTIONS": "allocator_may_return_null=1",
+            }
+            report = self.profile("out_of_memory", lenient, -signal.SIGABRT)
+            self.assert_has(report["notes"][0], "uncaught exception", "vast")
+            self.assertEqual(pick(report["last_moment"]["live"], "label", "bytes"), [("state", 4 * MIB)])
+            failure = report["last_moment"]["failure"]
+            self.assertEqual(
+                (failure["space"], failure["bytes"] >> 40, failure["region"]), (self.space, 1024, "grow")
+            )
+            self.assertEqual(
+                place_of(failure["frames"][0]), (SOURCE.name, line_of('"vast"'), "out_of_memory")
+            )
 
         def test_loans_and_their_blocks_count_once(self) -> None:
             report = self.profile("pooled")

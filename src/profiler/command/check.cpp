@@ -8,6 +8,7 @@
 #include <stiva/detail/support/text.hpp>
 
 #include "profiler/command/commands.hpp"
+#include "profiler/command/notes.hpp"
 #include "profiler/format/read.hpp"
 #include "support/words.hpp"
 
@@ -83,9 +84,12 @@ std::vector<bool> regions_judged(const CheckOptions& options, const Profile& pro
 
 void examine(const CheckOptions& options, const std::string& file, const Profile& profile,
              Findings& findings) {
+  if (profile.end && !profile.is_finished())
+    throw std::runtime_error(quote(file) + " cannot be judged: the program " + describe_end(*profile.end));
   if (options.region && profile.overflow.regions > 0)
-    throw std::runtime_error(quote(file) +
-                             " cannot be judged by region: the run had more regions than it lists");
+    throw std::runtime_error(
+        quote(file) + " cannot be judged by region. " +
+        describe_open_region(profile).value_or("The run had more regions than it lists."));
   if (!profile.process.finalized)
     std::cerr << "stiva: warning: the program behind " << quote(file) << " ended without Kokkos::finalize\n";
   findings.ranks = std::max(findings.ranks, profile.process.ranks.value_or(0));

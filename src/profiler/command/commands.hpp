@@ -28,6 +28,7 @@ struct ReportOptions {
   std::vector<std::string> files;
   bool json = false;
   std::size_t rows = 10;
+  std::size_t callers = 0;
   std::optional<std::string> html;
   std::optional<std::string> trace;
 };

@@ -3,114 +3,101 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
-#include <stiva/detail/support/text.hpp>
-
-#include "profiler/command/temporaries.hpp"
+#include "profiler/command/cells.hpp"
 
 namespace stiva::profiler {
 namespace {
 
-using detail::format_size;
+using namespace cells;
+using Shown = Section::Shown;
 
-std::string format_time(Nanoseconds time) {
-  const auto value = static_cast<double>(time);
-  if (value < 999.5) return fmt::format("{} ns", time);
-  if (value < 999.5e3) return fmt::format("{:.3g} us", value / 1e3);
-  if (value < 999.5e6) return fmt::format("{:.3g} ms", value / 1e6);
-  return fmt::format("{:.2f} s", value / 1e9);
+std::string in_region(const std::string& region) {
+  return region.empty() ? "" : ", in region " + mention(region);
 }
 
-std::string counted(Count count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string on_rank(const Summary& summary, Count rank) {
+  return summary.ranks > 1 ? fmt::format(" on rank {}", rank) : "";
 }
 
-Cell text(std::string_view value) { return {std::string(value), std::nullopt}; }
-Cell label(const std::string& name) { return text(name.empty() ? "(no label)" : name); }
-Cell number(Count value) { return {std::to_string(value), value}; }
-Cell size(Bytes value) { return {format_size(value), value}; }
-Cell duration(Nanoseconds value) { return {format_time(value), value}; }
-Cell kind(Kind value) { return text(value == Kind::Allocation ? "View" : name_of(value)); }
+Section last_moment(const Summary& summary) {
+  Section section{.title = "Live when the run stopped",
+                  .table = {{"Label", "Space", "Kind", "Count", "Live size"}}};
+  if (!summary.last_moment) return section;
+  const LastMoment& moment = *summary.last_moment;
+  section.title += on_rank(summary, moment.rank);
+  for (const LabelTotal& live : moment.live)
+    section.table.rows.push_back(
+        {label(live.label), text(live.space), kind(live.kind), number(live.count), size(live.bytes)});
+  if (moment.direct_bytes > 0)
+    section.remarks = {
+        fmt::format("Calls that bypass Kokkos held {} more.", format_size(moment.direct_bytes))};
+  if (!moment.failure) return section;
 
-Cell regions_of(const LabelTotal& total) {
-  const std::string name = total.main_region().empty() ? "-" : total.main_region();
-  return text(total.regions.size() > 1 ? fmt::format("{} (+{})", name, total.regions.size() - 1) : name);
-}
-
-std::vector<std::string> advice(const std::vector<LabelTotal>& temporaries) {
-  std::vector<std::string> remarks;
-  const auto worst = std::ranges::find_if_not(temporaries, is_inside_kokkos, &LabelTotal::label);
-  if (worst != temporaries.end()) {
-    remarks.push_back(
-        fmt::format("Start with {}: take it from a stiva::ScratchLock, or from stiva::make_buffer if it "
-                    "outlives its scope.",
-                    worst->label.empty() ? "what has no label" : detail::quote(worst->label)));
-    if (worst->count <= worst->ranks)
-      remarks.emplace_back("It was allocated only once; a pool saves time when its code runs again.");
-  }
-  if (std::ranges::any_of(
-          temporaries, [](const std::string& name) { return name.empty(); }, &LabelTotal::label))
-    remarks.emplace_back(
-        "Views with no label share one row. Look for Kokkos::resize or realloc of a default-constructed "
-        "View.");
-  if (std::ranges::any_of(temporaries, is_inside_kokkos, &LabelTotal::label))
-    remarks.emplace_back(
-        "Kokkos allocates the \"Kokkos::\" labels for itself; only another algorithm avoids them.");
-  return remarks;
-}
-
-Section temporaries(const Summary& summary) {
-  Section section{"Temporaries worth pooling", {}, {}, {}};
-  if (summary.temporaries.empty()) {
-    section.paragraphs = {"None: no Kokkos allocation of this run is short-lived."};
-    return section;
-  }
-  section.table.columns = {"Label", "Space", "Count", "Bytes", "Fences", "Waited", "Region"};
-  LabelTotal all;
-  for (const LabelTotal& total : summary.temporaries) {
-    section.table.rows.push_back({label(total.label), text(total.space), number(total.count),
-                                  size(total.bytes), number(total.fences), duration(total.fence_ns),
-                                  regions_of(total)});
-    add_to(all.count, total.count);
-    add_to(all.bytes, total.bytes);
-    add_to(all.fences, total.fences);
-  }
-  section.paragraphs = {fmt::format("{} of {} in all caused {}. Worst first, by estimated cost:",
-                                    counted(all.count, "short-lived allocation"), format_size(all.bytes),
-                                    counted(all.fences, "fence"))};
-  section.remarks = advice(summary.temporaries);
+  const Failure& failure = *moment.failure;
+  section.title = "An allocation failed" + on_rank(summary, moment.rank);
+  section.paragraphs = {fmt::format(
+      "{} could not allocate {} in {}, {} into the run{}{}.", failure.call, format_size(failure.bytes),
+      failure.space, format_time(failure.time_ns), in_region(moment.region),
+      failure.count > 1 ? fmt::format("; it was the last of {} failures", failure.count) : "")};
+  section.code = lines_of(moment.origin, 4);
+  section.paragraphs.push_back(
+      std::string(section.code.empty() ? "" : "Its call stack follows. ") +
+      (moment.live.empty() ? "No View was live." : "The table has what was live then."));
   return section;
 }
 
 Section peak(const Summary& summary, const SpaceTotal& space) {
-  Section section{fmt::format("Peak of {}: {}", space.name, format_size(space.peak_bytes)), {}, {}, {}};
+  Section section{fmt::format("Peak of {}: {}", space.name, format_size(space.peak_bytes))};
   if (summary.ranks > 1)
     section.paragraphs.push_back(
         fmt::format("Over the ranks: min {}, mean {}, max {} on rank {}.", format_size(space.min_peak_bytes),
                     format_size(static_cast<Bytes>(std::min(space.mean_peak_bytes, 0x1p63))),
                     format_size(space.peak_bytes), space.peak_rank));
   section.paragraphs.push_back(
-      fmt::format("Live at the peak, {} into the run{}:", format_time(space.peak_time_ns),
-                  space.peak_region.empty() ? "" : ", in region " + detail::quote(space.peak_region)));
-  section.table.columns = {"Label", "Kind", "Count", "Bytes", "Share"};
+      fmt::format("Live at the peak{}, {} into the run{}:", on_rank(summary, space.peak_rank),
+                  format_time(space.peak_time_ns), in_region(space.peak_region)));
+  section.table.columns = {"Label", "Kind", "Count", "Live size", "Share"};
+  for (const Label& live : space.live_at_peak)
+    section.table.rows.push_back({label(live.label), kind(live.kind), number(live.count_at_peak),
+                                  size(live.bytes_at_peak), share(live.bytes_at_peak, space.peak_bytes)});
+  const RankPeak& most_held = *std::ranges::max_element(space.rank_peaks, {}, &RankPeak::held_bytes);
+  if (most_held.held_bytes != space.peak_bytes)
+    section.remarks = {
+        fmt::format("With Stiva's whole blocks in place of its loans, Kokkos held at most {}{}.",
+                    format_size(most_held.held_bytes), on_rank(summary, most_held.rank))};
+  return section;
+}
+
+Section surplus(const Summary& summary, const SpaceTotal& space) {
+  Section section{fmt::format("What rank {} has more of in {}", space.peak_rank, space.name),
+                  {"At its peak, against the mean of the other ranks at theirs:"}};
+  section.table.columns = {"Label", "Kind", "On this rank", "On the others", "More"};
+  if (summary.ranks == 1) return section;
   for (const Label& live : space.live_at_peak) {
-    const double share =
-        100 * static_cast<double>(live.bytes_at_peak) / static_cast<double>(space.peak_bytes);
-    section.table.rows.push_back({label(live.label),
-                                  kind(live.kind),
-                                  number(live.count_at_peak),
-                                  size(live.bytes_at_peak),
-                                  {fmt::format("{:.1f}%", share), live.bytes_at_peak}});
+    const Bytes others =
+        (space.sums_at_peak.at({live.label, live.kind}) - live.bytes_at_peak) / (summary.ranks - 1);
+    if (live.bytes_at_peak > others)
+      section.table.rows.push_back({label(live.label), kind(live.kind), size(live.bytes_at_peak),
+                                    size(others), size(live.bytes_at_peak - others)});
   }
-  if (space.peak_held_bytes != space.peak_bytes)
-    section.remarks = {fmt::format("With Stiva's whole blocks in place of its loans, Kokkos held at most {}.",
-                                   format_size(space.peak_held_bytes))};
+  std::ranges::stable_sort(section.table.rows, std::greater{},
+                           [](const auto& row) { return row.back().number; });
+  return section;
+}
+
+Section rank_peaks(const Summary& summary, const SpaceTotal& space) {
+  Section section{"Peak of " + space.name + " on each rank"};
+  section.table.columns = {"Rank", "Peak", "Reached after", "Most held", "Host", "Region"};
+  if (summary.ranks == 1) return section;
+  for (const RankPeak& rank : space.rank_peaks)
+    section.table.rows.push_back({number(rank.rank), size(rank.bytes), duration(rank.time_ns),
+                                  size(rank.held_bytes), text(rank.host),
+                                  text(rank.region.empty() ? "-" : rank.region)});
   return section;
 }
 
 Section reserve(const Summary& summary) {
-  Section section{"Reserve for the next run", {}, {}, {}};
+  Section section{"Reserve for the next run"};
   const std::string measured = summary.reserve_setting(&SpaceTotal::reserve_bytes);
   const std::string estimated = summary.reserve_setting(&SpaceTotal::estimated_reserve_bytes);
   section.table.columns = {"Setting", "Basis"};
@@ -121,7 +108,7 @@ Section reserve(const Summary& summary) {
     section.table.rows.push_back(
         {text("STIVA_RESERVE=" + estimated), text("estimated: once the temporaries above are scratch")});
   if (section.table.rows.empty())
-    section.paragraphs = {"Nothing: the run has no scratch and no temporaries."};
+    section.paragraphs = {"Nothing: the run has no scratch and no temporary Views."};
   return section;
 }
 
@@ -132,7 +119,8 @@ Cell direction(const CopyTotal& copy) {
 }
 
 Section directions(const Summary& summary) {
-  Section section{"Copies by direction", {}, {{"Direction", "Count", "Bytes", "Most into"}, {}}, {}};
+  Section section{.title = "Copies by direction",
+                  .table = {{"Direction", "Count", "Total size", "Most into"}}};
   for (const CopyTotal& total : summary.directions) {
     const auto largest = std::ranges::find(summary.copies, total.direction, &CopyTotal::direction);
     section.table.rows.push_back(
@@ -143,65 +131,109 @@ Section directions(const Summary& summary) {
 }
 
 Section regions(const Summary& summary) {
-  Section section{"Regions", {"Each with the regions inside it:"}, {}, {}};
-  section.table.columns = {"Region", "Calls", "Host time", "Allocations", "Bytes", "Loans", "Fences"};
-  for (const RegionTotal& region : summary.regions)
-    section.table.rows.push_back(
-        {text(region.depth == 0 ? "(whole run)" : std::string(2 * region.depth, ' ') + region.name),
-         number(region.calls), duration(region.time_ns), number(region.allocations), size(region.bytes),
-         number(region.loans), number(region.fences)});
+  Section section{"Regions", {"Each with the regions inside it:"}};
+  section.table.columns = {"Region",     "Calls",         "Host time", "Allocations",
+                           "Total size", "Stiva's loans", "Fences"};
+  for (const RegionTotal& region : summary.regions) {
+    section.table.depths.push_back(region.depth);
+    section.table.rows.push_back({text(region.depth == 0 ? "(whole run)" : region.name), number(region.calls),
+                                  duration(region.time_ns), number(region.allocations), size(region.bytes),
+                                  number(region.loans), number(region.fences)});
+  }
   return section;
 }
 
+Cell ranks_with(const Summary& summary, const LabelTotal& total) {
+  return {fmt::format("{} of {}", total.ranks, summary.ranks), total.ranks};
+}
+
 Section labels(const Summary& summary) {
-  Section section{"All labels", {}, {}, {}, true};
-  section.table.columns = {"Label", "Space", "Kind", "Count", "Bytes", "Largest", "Ranks", "Region"};
-  for (const LabelTotal& total : summary.labels)
+  Section section{.title = "All labels", .shown = Shown::OnPage};
+  section.table.columns = {"Label", "Space", "Kind", "Count", "Total size", "Largest", "Where", "Region"};
+  if (summary.ranks > 1) section.table.columns.emplace_back("On ranks");
+  for (const LabelTotal& total : summary.labels) {
     section.table.rows.push_back({label(total.label), text(total.space), kind(total.kind),
                                   number(total.count), size(total.bytes), size(total.largest_bytes),
-                                  number(total.ranks), regions_of(total)});
+                                  where(total), regions_of(total)});
+    if (summary.ranks > 1) section.table.rows.back().push_back(ranks_with(summary, total));
+  }
   return section;
 }
 
 /// The terminal shows only the peak of the highest rank, which such a label may be no part of.
 Section uneven_labels(const Summary& summary) {
-  Section section{"Labels on some ranks only", {}, {{"Label", "Space", "Kind", "Ranks", "Largest"}, {}}, {}};
+  Section section{.title = "Labels on some ranks only",
+                  .table = {{"Label", "Space", "Kind", "On ranks", "Largest"}}};
   for (const LabelTotal& total : summary.labels)
     if (total.ranks < summary.ranks)
       section.table.rows.push_back({label(total.label), text(total.space), kind(total.kind),
-                                    number(total.ranks), size(total.largest_bytes)});
+                                    ranks_with(summary, total), size(total.largest_bytes)});
   return section;
 }
 
 Section copies(const Summary& summary) {
-  Section section{"All copies", {}, {{"From", "To", "Direction", "Count", "Bytes"}, {}}, {}, true};
+  Section section{.title = "All copies",
+                  .table = {{"From", "To", "Direction", "Count", "Total size"}},
+                  .shown = Shown::OnPage};
   for (const CopyTotal& copy : summary.copies)
-    section.table.rows.push_back({text(label(copy.from_label).text + " in " + copy.from_space),
-                                  text(label(copy.to_label).text + " in " + copy.to_space), direction(copy),
-                                  number(copy.count), size(copy.bytes)});
+    section.table.rows.push_back(
+        {text(copy.direction == "fill" ? "one value"
+                                       : label(copy.from_label).text + " in " + copy.from_space),
+         text(label(copy.to_label).text + " in " + copy.to_space), direction(copy), number(copy.count),
+         size(copy.bytes)});
   return section;
 }
 
 Section fences(const Summary& summary) {
-  Section section{"All fences", {}, {{"Fence", "Count", "Waited"}, {}}, {}, true};
+  Section section{.title = "Fences", .table = {{"Count", "Host waited", "Name"}}};
   for (const Fence& fence : summary.fences)
-    section.table.rows.push_back({label(fence.name), number(fence.count), duration(fence.time_ns)});
+    section.table.rows.push_back({number(fence.count), duration(fence.time_ns), label(fence.name)});
+  return section;
+}
+
+Section terms(const Summary& /*summary*/) {
+  Section section{.title = "Terms", .shown = Shown::OnPage};
+  section.paragraphs = {
+      "Temporary: an allocation that comes and goes, so that a pool could serve it.",
+      "Time: spent in the calls that allocate and free, and in the page faults of fresh host memory. "
+      "A wait for kernels is not in it. Host allocations under 128 KiB are not timed.",
+      "Total size: the sum over all allocations or copies. Live size: what was in use at one moment.",
+      "Where: the first function outside Kokkos, Stiva and the standard library. Open it for its callers.",
+      "Fence: the host waits for kernels. Host waited: for how long, which is mostly the kernels' own time.",
+      "Loan: memory from Stiva's pool, as scratch from a lock or as a buffer. Block: what the pool allocates "
+      "to lend.",
+      "In use: Views and loans. Held: Views and blocks, which is what Kokkos has allocated.",
+      "Host time: time on the host; a region may end before its kernels do."};
   return section;
 }
 
 }  // namespace
 
-Document describe(const Summary& summary) {
-  Document document{summary.program, format_time(summary.duration_ns), summary.notes, {temporaries(summary)}};
-  if (summary.ranks > 1) document.subtitle += fmt::format(" on {} ranks, whose counts add up", summary.ranks);
+Document describe(const Summary& summary, std::size_t callers) {
+  Document document{summary.program, format_time(summary.duration_ns), summary.notes, {}};
+  if (summary.ranks > 1)
+    document.subtitle += fmt::format(" on {} ranks, whose counts and times add up", summary.ranks);
   document.subtitle += ". Figures are measured unless marked as estimated.";
-  for (const SpaceTotal& space : summary.spaces)
-    if (space.peak_bytes > 0) document.sections.push_back(peak(summary, space));
-  document.sections.push_back(reserve(summary));
-  document.sections.push_back(directions(summary));
-  for (const auto make : {uneven_labels, regions, labels, copies, fences})
-    if (Section section = make(summary); !section.table.rows.empty())
-      document.sections.push_back(std::move(section));
+  const auto add = [&](Section section) { document.sections.push_back(std::move(section)); };
+  const auto add_if_filled = [&](Section section) {
+    if (!section.table.rows.empty()) add(std::move(section));
+  };
+  if (Section moment = last_moment(summary); !moment.paragraphs.empty() || !moment.table.rows.empty())
+    add(std::move(moment));
+  add(describe_gain(summary));
+  add(describe_temporaries(summary));
+  add_if_filled(describe_callers(summary, callers));
+  add_if_filled(describe_phases(summary));
+  for (const SpaceTotal& space : summary.spaces) {
+    if (space.peak_bytes == 0) continue;
+    add(peak(summary, space));
+    add_if_filled(surplus(summary, space));
+    add_if_filled(rank_peaks(summary, space));
+  }
+  add(reserve(summary));
+  add(directions(summary));
+  for (const auto make : {fences, uneven_labels, regions, labels, copies}) add_if_filled(make(summary));
+  add(terms(summary));
   return document;
 }
 

@@ -13,20 +13,26 @@ namespace stiva::profiler {
 
 struct Cell {
   std::string text;
-  std::optional<std::uint64_t> number;  ///< what a column of numbers sorts by
+  std::optional<std::uint64_t> number = {};  ///< what a column of numbers sorts by
+  std::vector<std::string> more = {};        ///< lines that the page shows on request
 };
 
 struct Table {
   std::vector<std::string> columns;
-  std::vector<std::vector<Cell>> rows;
+  std::vector<std::vector<Cell>> rows = {};
+  std::vector<std::size_t> depths = {};  ///< of each row, if the table is a tree
 };
 
 struct Section {
+  enum class Shown { Always, OnPage, OnTerminal };
+
   std::string title;
-  std::vector<std::string> paragraphs;
-  Table table;
-  std::vector<std::string> remarks;  ///< after the table
-  bool is_detail = false;            ///< for the page only
+  std::vector<std::string> paragraphs = {};
+  std::vector<std::string> code = {};  ///< lines to type
+  Table table = {};
+  std::vector<std::string> remarks = {};  ///< after the code and the table
+  Shown shown = Shown::Always;
+  bool precedes_charts = false;
 };
 
 struct Document {
@@ -36,10 +42,17 @@ struct Document {
   std::vector<Section> sections;
 };
 
-Document describe(const Summary& summary);
+/// `callers` is how many of them the terminal lists for each temporary.
+Document describe(const Summary& summary, std::size_t callers);
+
+/// The sections that say what to do, in advice.cpp.
+Section describe_gain(const Summary& summary);
+Section describe_temporaries(const Summary& summary);
+Section describe_callers(const Summary& summary, std::size_t callers);
+Section describe_phases(const Summary& summary);
 
 /// At most `max_rows` rows a table.
 std::string to_terminal_text(const Document& document, std::size_t max_rows);
-std::string to_page(const Document& document, const Summary& summary);
+std::string to_page(const Document& document, const std::string& charts);
 
 }  // namespace stiva::profiler

@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "profiler/command/words.hpp"
+
 namespace stiva::profiler {
 namespace {
 
@@ -19,12 +21,96 @@ Json array_of(const std::vector<Item>& items, Convert convert) {
   return array;
 }
 
+Json frame_json(const Frame& frame) {
+  return {{"function", frame.function},
+          {"file", frame.file},
+          {"line", frame.line},
+          {"module", frame.module},
+          {"offset", frame.offset}};
+}
+
+Json site_json(const SiteTotal* site) {
+  return {{"count", site->count},
+          {"callee", site->origin.callee},
+          {"frames", array_of(site->origin.frames, frame_json)}};
+}
+
 Json label_json(const LabelTotal& total) {
-  return {
-      {"label", total.label},          {"space", total.space},       {"kind", name_of(total.kind)},
-      {"count", total.count},          {"bytes", total.bytes},       {"largest_bytes", total.largest_bytes},
-      {"fences", total.fences},        {"fence_ns", total.fence_ns}, {"ranks", total.ranks},
-      {"region", total.main_region()}, {"regions", total.regions}};
+  return {{"label", total.label},
+          {"space", total.space},
+          {"kind", total.is_direct ? "direct" : name_of(total.kind)},
+          {"count", total.count},
+          {"bytes", total.bytes},
+          {"largest_bytes", total.largest_bytes},
+          {"fences", total.fences},
+          {"fence_ns", total.fence_ns},
+          {"ranks", total.ranks},
+          {"region", total.main_region()},
+          {"regions", total.regions},
+          {"labels", total.labels},
+          {"timed_count", total.timed_count},
+          {"time_ns", total.time_ns},
+          {"fault_ns", total.fault_ns},
+          {"saving_ns", total.saving_ns},
+          {"sites", array_of(total.sorted_sites(), site_json)}};
+}
+
+Json temporaries_json(const Summary& summary) {
+  Json array = Json::array();
+  for (const LabelTotal& total : summary.temporaries) {
+    if (total.is_direct) continue;
+    array.push_back(label_json(total));
+    array.back()["recurs"] = summary.gain.recurs(total);
+  }
+  return array;
+}
+
+Json phase_json(const Phase& phase) {
+  return {{"allocations", phase.allocations},
+          {"bytes", phase.bytes},
+          {"time_ns", phase.time_ns},
+          {"saving_ns", phase.saving_ns}};
+}
+
+Json gain_json(const Gain& gain) {
+  return {{"measured", gain.is_measured},
+          {"saving_ns", gain.saving_ns},
+          {"share", gain.share},
+          {"first_step", step_names[static_cast<int>(gain.first_step)]},
+          {"steady_from_ns", gain.steady_from_ns ? Json(*gain.steady_from_ns) : Json()},
+          {"once", phase_json(gain.once)},
+          {"recurring", phase_json(gain.recurring)}};
+}
+
+Json last_moment_json(const std::optional<LastMoment>& moment) {
+  if (!moment) return {};
+  const auto live = [](const LabelTotal& total) -> Json {
+    return {{"label", total.label},
+            {"space", total.space},
+            {"kind", name_of(total.kind)},
+            {"count", total.count},
+            {"bytes", total.bytes}};
+  };
+  Json json{{"rank", moment->rank},
+            {"live", array_of(moment->live, live)},
+            {"direct_bytes", moment->direct_bytes},
+            {"failure", nullptr}};
+  if (const std::optional<Failure>& failure = moment->failure)
+    json["failure"] = {{"call", failure->call},
+                       {"space", failure->space},
+                       {"bytes", failure->bytes},
+                       {"count", failure->count},
+                       {"time_ns", failure->time_ns},
+                       {"region", moment->region},
+                       {"frames", array_of(moment->origin.frames, frame_json)}};
+  return json;
+}
+
+Json rank_json(const RankPeak& peak) {
+  return {{"rank", peak.rank},
+          {"peak_bytes", peak.bytes},
+          {"peak_time_ns", peak.time_ns},
+          {"peak_held_bytes", peak.held_bytes}};
 }
 
 Json live_json(const Label& label) {
@@ -46,6 +132,7 @@ Json space_json(const SpaceTotal& space) {
           {"reserve_bytes", space.reserve_bytes},
           {"estimated_reserve_bytes", space.estimated_reserve_bytes},
           {"unmatched_frees", space.unmatched_frees},
+          {"rank_peaks", array_of(space.rank_peaks, rank_json)},
           {"live_at_peak", array_of(space.live_at_peak, live_json)}};
 }
 
@@ -87,7 +174,11 @@ std::string to_report_json(const Summary& summary) {
                     {"duration_ns", summary.duration_ns},
                     {"notes", summary.notes},
                     {"spaces", array_of(summary.spaces, space_json)},
-                    {"temporaries", array_of(summary.temporaries, label_json)},
+                    {"finished", summary.is_finished},
+                    {"last_moment", last_moment_json(summary.last_moment)},
+                    {"gain", gain_json(summary.gain)},
+                    {"temporaries", temporaries_json(summary)},
+                    {"direct", array_of(summary.direct, label_json)},
                     {"reserve", summary.reserve_setting(&SpaceTotal::reserve_bytes)},
                     {"estimated_reserve", summary.reserve_setting(&SpaceTotal::estimated_reserve_bytes)},
                     {"labels", array_of(summary.labels, label_json)},
@@ -96,22 +187,6 @@ std::string to_report_json(const Summary& summary) {
                     {"copies", array_of(summary.copies, copy_json)},
                     {"fences", array_of(summary.fences, fence_json)}};
   return to_ascii(report, 1) + '\n';
-}
-
-std::string to_chart_json(const Summary& summary) {
-  return to_ascii(array_of(summary.spaces, [&](const SpaceTotal& space) {
-    return Json{
-        {"name", space.name},
-        {"rank", summary.ranks > 1 ? Json(space.peak_rank) : Json()},
-        {"duration", space.duration_ns},
-        {"peak", space.peak_bytes},
-        {"peakTime", space.peak_time_ns},
-        {"times", space.timeline.time_ns},
-        {"totals", space.timeline.bytes},
-        {"held", space.timeline.held_bytes},
-        {"labels", space.series_names},
-        {"series", array_of(space.timeline.series, [](const Series& series) { return series.bytes; })}};
-  }));
 }
 
 void Trace::add(const Profile& profile, Count rank) {

@@ -9,9 +9,6 @@ namespace stiva::profiler {
 
 std::string to_report_json(const Summary& summary);
 
-/// What the page's script draws.
-std::string to_chart_json(const Summary& summary);
-
 /// Chrome's trace format, with a process for each rank. Each counts time from its own Kokkos::initialize.
 class Trace {
  public:

@@ -84,6 +84,8 @@ CLI::App& add_report(CLI::App& app, ReportOptions& options) {
   add_option(command, "--trace", "OUT", options.trace, as_typed, "Also write a Chrome trace, for Perfetto");
   add_option(command, "--rows", "N", options.rows, parse_count,
              "Rows a table on the terminal: 10; 0 for all");
+  add_option(command, "--callers", "N", options.callers, parse_count,
+             "Also list up to N callers of the line that allocates each temporary");
   command.footer(
       "Examples:\n"
       "  stiva report stiva-profile.json\n"

@@ -8,6 +8,7 @@
 
 #include <stiva/detail/support/text.hpp>
 
+#include "profiler/command/charts.hpp"
 #include "profiler/command/commands.hpp"
 #include "profiler/command/document.hpp"
 #include "profiler/command/json_output.hpp"
@@ -49,14 +50,16 @@ int report(const ReportOptions& options) {
 
   Summariser summariser;
   Trace trace;
+  Charts charts;
   for_each_profile(options.files, [&](std::size_t position, const Profile& profile) {
     const Count rank = profile.process.rank.value_or(position);
     summariser.add(profile, rank);
+    if (options.html) charts.add(profile, rank);
     if (options.trace) trace.add(profile, rank);
   });
   const Summary summary = summariser.finish();
-  const Document document = describe(summary);
-  if (options.html) write_file(*options.html, to_page(document, summary));
+  const Document document = describe(summary, options.callers);
+  if (options.html) write_file(*options.html, to_page(document, charts.finish()));
   if (options.trace) write_file(*options.trace, trace.finish());
   std::cout << (options.json ? to_report_json(summary)
                              : to_terminal_text(document, options.rows == 0 ? SIZE_MAX : options.rows));

@@ -47,6 +47,7 @@ void add_label(LabelTotal& total, const Profile& profile, const Label& label, Co
   total.largest_bytes = std::max(total.largest_bytes, label.largest_bytes);
   add_to(total.fences, label.fences);
   add_to(total.fence_ns, label.fence_ns);
+  total.is_nested = total.is_nested && label.unnested == 0;
   for (const Place& place : label.places)
     add_to(total.regions[profile.regions[place.region].name], place.count);
 }
@@ -74,15 +75,6 @@ bool can_reserve(const std::string& space) {
 
 }  // namespace
 
-std::string series_name(const Label& label) {
-  return is_loan(label.kind) ? label.label + " (" + std::string(name_of(label.kind)) + ')' : label.label;
-}
-
-std::string LabelTotal::main_region() const {
-  const auto most = std::ranges::max_element(regions, {}, [](const auto& entry) { return entry.second; });
-  return most == regions.end() ? "" : most->first;
-}
-
 std::string Summary::reserve_setting(Bytes SpaceTotal::* size) const {
   std::string setting;
   for (const SpaceTotal& space : spaces) {
@@ -95,20 +87,17 @@ std::string Summary::reserve_setting(Bytes SpaceTotal::* size) const {
 void Summariser::add(const Profile& profile, Count rank) {
   if (summary_.ranks++ == 0) summary_.program = profile.process.program;
   summary_.duration_ns = std::max(summary_.duration_ns, profile.process.duration_ns);
-  launches_.emplace(profile.process.program, profile.process.ranks.value_or(0));
-  ranks_.insert(rank);
-  expected_ranks_ = std::max(expected_ranks_, profile.process.ranks.value_or(0));
-  unfinalized_ += profile.process.finalized ? 0 : 1;
-  add_to(overflow_.labels, profile.overflow.labels);
-  add_to(overflow_.regions, profile.overflow.regions);
+  add_to(summary_.time_ns, profile.process.duration_ns);
+  summary_.is_finished = summary_.is_finished && profile.is_finished();
+  summary_.is_watched = summary_.is_watched && profile.watch;
+  summary_.sees_host = summary_.sees_host && profile.watch && profile.watch->sees_host;
+  summary_.sees_fresh_pages = summary_.sees_fresh_pages && profile.watch && profile.watch->sees_fresh_pages;
+  summary_.has_autopool = summary_.has_autopool || (profile.watch && profile.watch->autopool);
+  notes_.add(profile, rank);
 
   for (Index space = 0; space < profile.spaces.size(); ++space) add_space(profile, space, rank);
-  for (const Label& label : profile.labels) {
-    const Labels::key_type key{label.label, profile.spaces[label.space].name, label.kind};
-    add_label(labels_[key], profile, label, label.count, label.bytes);
-    if (is_temporary(profile, label))
-      add_label(temporaries_[key], profile, label, label.freed_count, label.freed_bytes);
-  }
+  add_labels(profile);
+  add_last_moment(profile, rank);
   add_regions(profile);
   add_copies(profile);
   for (const Fence& fence : profile.fences) {
@@ -117,6 +106,68 @@ void Summariser::add(const Profile& profile, Count rank) {
     add_to(total.count, fence.count);
     add_to(total.time_ns, fence.time_ns);
   }
+}
+
+void Summariser::add_labels(const Profile& profile) {
+  const double page_ns = time_per_fresh_page(profile);
+  std::vector<Origin> origins;
+  origins.reserve(profile.stacks.size());
+  for (Index stack = 0; stack < profile.stacks.size(); ++stack) origins.push_back(origin_of(profile, stack));
+
+  for (const Label& label : profile.labels) {
+    const std::string& space = profile.spaces[label.space].name;
+    const auto add_to_total = [&](Labels& totals, Count count, Bytes bytes) {
+      LabelTotal& total = totals[{label.label, space, label.kind}];
+      add_label(total, profile, label, count, bytes);
+      for (const Site& site : label.sites) total.add_site(origins[site.stack], site.count);
+      if (label.timing) total.add_timing(*label.timing, page_ns);
+    };
+    add_to_total(labels_, label.count, label.bytes);
+    if (is_temporary(profile, label)) add_to_total(temporaries_, label.freed_count, label.freed_bytes);
+    if (label.timing && label.timing->cost.count > 0) summary_.timed_spaces.insert(space);
+  }
+
+  std::set<const LabelTotal*> on_this_rank;
+  for (const Direct& direct : profile.direct) {
+    const Origin origin = direct.stack ? origins[*direct.stack] : Origin{};
+    const std::tuple key{direct.call, direct.space, origin.where()};
+    LabelTotal& total = direct_[key];
+    total.label = direct.call;
+    total.space = direct.space;
+    total.is_direct = true;
+    if (on_this_rank.insert(&total).second) ++total.ranks;
+    add_to(total.count, direct.count);
+    add_to(total.bytes, direct.bytes);
+    total.largest_bytes = std::max(total.largest_bytes, direct.largest_bytes);
+    total.add_site(origin, direct.count);
+    total.add_timing(direct.timing, page_ns);
+    if (direct.timing.reusable_cost.count > 0 && total.count > total.ranks) reused_direct_.insert(key);
+    summary_.timed_spaces.insert(direct.space);
+  }
+}
+
+void Summariser::add_last_moment(const Profile& profile, Count rank) {
+  if (profile.is_finished() && !profile.failure) return;
+  const std::optional<LastMoment>& known = summary_.last_moment;
+  if (known && std::pair(!known->failure, known->rank) <= std::pair(!profile.failure, rank)) return;
+
+  LastMoment moment{rank, {}, 0, profile.failure, "", {}};
+  std::vector<LiveLabel> live;
+  if (const std::optional<Failure>& failure = profile.failure) {
+    live = failure->live;
+    moment.direct_bytes = failure->direct_bytes;
+    moment.region = profile.regions[failure->region].name;
+    if (failure->stack) moment.origin = origin_of(profile, *failure->stack);
+  } else {
+    for (Index index = 0; index < profile.labels.size(); ++index)
+      if (const Label& label = profile.labels[index]; label.count > label.freed_count)
+        live.push_back({index, label.count - label.freed_count, label.bytes - label.freed_bytes});
+    for (const Direct& direct : profile.direct) add_to(moment.direct_bytes, direct.live_bytes);
+  }
+  std::ranges::stable_sort(live, std::greater{}, &LiveLabel::bytes);
+  for (const LiveLabel& entry : live)
+    add_label(moment.live.emplace_back(), profile, profile.labels[entry.label], entry.count, entry.bytes);
+  summary_.last_moment = std::move(moment);
 }
 
 void Summariser::add_space(const Profile& profile, Index index, Count rank) {
@@ -131,22 +182,22 @@ void Summariser::add_space(const Profile& profile, Index index, Count rank) {
   total.estimated_reserve_bytes =
       std::max(total.estimated_reserve_bytes, estimate_pooled_scratch(profile, index));
   add_to(total.unmatched_frees, space.unmatched_frees);
+  total.rank_peaks.push_back({rank, profile.process.host, space.peak_bytes, space.peak_time_ns,
+                              space.peak_held_bytes, profile.regions[space.peak_region].name});
+  for (const Label& label : profile.labels)
+    if (label.space == index && label.count_at_peak > 0)
+      add_to(total.sums_at_peak[{label.label, label.kind}], label.bytes_at_peak);
   // The lowest rank wins a tie, in whatever order the shell lists the files.
   if (!is_first && std::pair(space.peak_bytes, total.peak_rank) <= std::pair(total.peak_bytes, rank)) return;
 
   total.peak_rank = rank;
   total.peak_bytes = space.peak_bytes;
   total.peak_time_ns = space.peak_time_ns;
-  total.duration_ns = profile.process.duration_ns;
   total.peak_region = profile.regions[space.peak_region].name;
   std::map<const Label*, Label> live;
   for (const Label& label : profile.labels)
     if (label.space == index && label.count_at_peak > 0) live.emplace(&label, label);
   total.live_at_peak = largest_first(live, &Label::bytes_at_peak);
-  total.timeline = space.timeline;
-  total.series_names.clear();
-  for (const Series& series : space.timeline.series)
-    total.series_names.push_back(series_name(profile.labels[series.label]));
 }
 
 void Summariser::add_regions(const Profile& profile) {
@@ -180,9 +231,11 @@ void Summariser::add_copies(const Profile& profile) {
   for (const Copy& copy : profile.copies) {
     const std::string& from = profile.spaces[copy.from_space].name;
     const std::string& to = profile.spaces[copy.to_space].name;
-    CopyTotal& total = copies_[{from, copy.from_label, to, copy.to_label, copy.fill}];
+    // The first release missed the fills that are given an execution space.
+    const bool fill = copy.fill || (!profile.end && from == "Host" && names_scalar(copy.from_label));
+    CopyTotal& total = copies_[{from, copy.from_label, to, copy.to_label, fill}];
     if (total.direction.empty())
-      total = {copy.fill ? "fill" : direction_of(from, to), from, copy.from_label, to, copy.to_label};
+      total = {fill ? "fill" : direction_of(from, to), from, copy.from_label, to, copy.to_label};
     add_to(total.count, copy.count);
     add_to(total.bytes, copy.bytes);
   }
@@ -201,37 +254,28 @@ void Summariser::list_regions(Index region, Index parent, std::vector<RegionTota
   }
 }
 
-std::vector<std::string> Summariser::notes() const {
-  using std::to_string;
-  std::vector<std::string> notes;
-  if (launches_.size() > 1 || ranks_.size() < summary_.ranks)
-    notes.emplace_back(
-        "These files are not the ranks of one run: a rank occurs twice, or their programs or numbers of "
-        "ranks differ.");
-  if (ranks_.size() < expected_ranks_)
-    notes.push_back("The run had " + to_string(expected_ranks_) + " ranks; this covers " +
-                    to_string(ranks_.size()) + " of them.");
-  if (unfinalized_ > 0)
-    notes.push_back("The program ended without Kokkos::finalize in " + to_string(unfinalized_) + " of " +
-                    to_string(summary_.ranks) + " profiles.");
-  if (overflow_.labels > 0)
-    notes.push_back("The run had more labels than a profile lists; " + to_string(overflow_.labels) +
-                    " allocations and loans count under \"(other labels)\".");
-  if (overflow_.regions > 0)
-    notes.push_back("The run had more regions than a profile lists; " + to_string(overflow_.regions) +
-                    " calls count as the region around them.");
-  return notes;
+void Summariser::rank_temporaries() {
+  std::vector<LabelTotal>& list = summary_.temporaries;
+  for (auto& [key, total] : temporaries_) list.push_back(std::move(total));
+  merge_numbered(list);
+  for (const auto& key : reused_direct_) list.push_back(direct_[key]);
+  const bool is_timed = has_measured_time(summary_);
+  std::ranges::stable_sort(list, std::greater{}, [&](const LabelTotal& total) {
+    return std::pair(is_timed ? total.time_ns : 0, cost_of(total.count, total.bytes));
+  });
 }
 
 Summary Summariser::finish() {
-  summary_.notes = notes();
+  summary_.notes = notes_.sentences();
   for (auto& [name, space] : spaces_) {
     if (space.ranks < summary_.ranks) space.min_peak_bytes = 0;
     space.mean_peak_bytes /= static_cast<double>(summary_.ranks);
+    std::ranges::sort(space.rank_peaks, {},
+                      [](const RankPeak& peak) { return std::pair(~peak.bytes, peak.rank); });
   }
   summary_.spaces = largest_first(spaces_, &SpaceTotal::peak_bytes);
-  summary_.temporaries =
-      largest_first(temporaries_, [](const LabelTotal& total) { return cost_of(total.count, total.bytes); });
+  rank_temporaries();
+  summary_.direct = largest_first(direct_, &LabelTotal::time_ns);
   summary_.labels = largest_first(labels_, &LabelTotal::bytes);
   list_regions(0, 0, summary_.regions);
   std::map<std::string, CopyTotal> directions;
@@ -244,6 +288,7 @@ Summary Summariser::finish() {
   summary_.directions = largest_first(directions, &CopyTotal::bytes);
   summary_.copies = largest_first(copies_, &CopyTotal::bytes);
   summary_.fences = largest_first(fences_, &Fence::count);
+  summary_.gain = estimate_gain(summary_);
   return std::move(summary_);
 }
 

@@ -7,25 +7,30 @@
 #include <tuple>
 #include <vector>
 
+#include "profiler/command/gain.hpp"
+#include "profiler/command/notes.hpp"
+#include "profiler/command/totals.hpp"
 #include "profiler/format/profile.hpp"
 
 namespace stiva::profiler {
 
-/// What one label adds up to over the ranks.
-struct LabelTotal {
-  std::string label;
-  std::string space;
-  Kind kind = Kind::Allocation;
-  Count count = 0;
+struct RankPeak {
+  Count rank = 0;
+  std::string host;
   Bytes bytes = 0;
-  Bytes largest_bytes = 0;
-  Count fences = 0;
-  Nanoseconds fence_ns = 0;
-  Count ranks = 0;
-  std::map<std::string, Count> regions;  ///< by the name of the innermost
+  Nanoseconds time_ns = 0;
+  Bytes held_bytes = 0;
+  std::string region;
+};
 
-  /// Where most were allocated; empty for outside any region.
-  std::string main_region() const;
+/// What was live when an allocation failed, or else when a run was cut short, on the lowest such rank.
+struct LastMoment {
+  Count rank = 0;
+  std::vector<LabelTotal> live;
+  Bytes direct_bytes = 0;
+  std::optional<Failure> failure;
+  std::string region;
+  Origin origin;
 };
 
 struct SpaceTotal {
@@ -37,16 +42,15 @@ struct SpaceTotal {
   Bytes reserve_bytes = 0;
   Bytes estimated_reserve_bytes = 0;
   Count unmatched_frees = 0;
+  std::vector<RankPeak> rank_peaks;  ///< highest first
+  std::map<std::pair<std::string, Kind>, Bytes> sums_at_peak;
 
   // Of the rank with the highest peak:
   Count peak_rank = 0;
   Bytes peak_bytes = 0;
   Nanoseconds peak_time_ns = 0;
-  Nanoseconds duration_ns = 0;
   std::string peak_region;
   std::vector<Label> live_at_peak;  ///< largest first
-  Timeline timeline;
-  std::vector<std::string> series_names;
 };
 
 /// With the regions inside it.
@@ -77,9 +81,19 @@ struct Summary {
   std::string program;
   Count ranks = 0;
   Nanoseconds duration_ns = 0;
+  Nanoseconds time_ns = 0;  ///< of all ranks together
+  bool is_finished = true;
+  bool is_watched = true;
+  bool sees_host = true;
+  bool sees_fresh_pages = true;
+  bool has_autopool = false;
+  std::set<std::string> timed_spaces;
   std::vector<std::string> notes;
+  std::optional<LastMoment> last_moment;
+  Gain gain;
   std::vector<SpaceTotal> spaces;
-  std::vector<LabelTotal> temporaries;
+  std::vector<LabelTotal> temporaries;  ///< the direct ones too
+  std::vector<LabelTotal> direct;
   std::vector<LabelTotal> labels;
   std::vector<RegionTotal> regions;  ///< the whole run, then the tree, depth first
   std::vector<CopyTotal> directions;
@@ -100,28 +114,25 @@ class Summariser {
   using Labels = std::map<std::tuple<std::string, std::string, Kind>, LabelTotal>;
 
   void add_space(const Profile& profile, Index space, Count rank);
+  void add_labels(const Profile& profile);
+  void add_last_moment(const Profile& profile, Count rank);
+  void rank_temporaries();
   void add_regions(const Profile& profile);
   void add_copies(const Profile& profile);
   void list_regions(Index region, Index parent, std::vector<RegionTotal>& list) const;
-  std::vector<std::string> notes() const;
 
   Summary summary_;
-  std::set<std::pair<std::string, Count>> launches_;  ///< programs, with their numbers of ranks
-  std::set<Count> ranks_;
-  Count expected_ranks_ = 0;
-  Count unfinalized_ = 0;
-  Overflow overflow_;
+  Notes notes_;
   std::map<std::string, SpaceTotal> spaces_;
   Labels temporaries_;
   Labels labels_;
+  std::map<std::tuple<std::string, std::string, std::string>, LabelTotal> direct_;
+  std::set<decltype(direct_)::key_type> reused_direct_;
   std::vector<RegionTotal> regions_{1};
   std::vector<std::vector<Index>> children_{1};
   std::map<std::pair<Index, std::string>, Index> region_indices_;
   std::map<std::tuple<std::string, std::string, std::string, std::string, bool>, CopyTotal> copies_;
   std::map<std::string, Fence> fences_;
 };
-
-/// A label as a chart names it, where a View and a loan of one name are two things.
-std::string series_name(const Label& label);
 
 }  // namespace stiva::profiler

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "profiler/command/words.hpp"
+
 namespace stiva::profiler {
 namespace {
 
@@ -15,6 +17,26 @@ bool is_back_end_memory(std::string_view label) {
 
 bool has_one_size(const Label& label) { return label.bytes == label.count * label.largest_bytes; }
 
+/// State that is set up in a few attempts, or once for each of a few phases: one of its lives is a good part
+/// of the run, and dwarfs the others.
+bool is_lasting(const Profile& profile, const Label& label) {
+  constexpr Count many_repeats = 16, many_events = 64;
+  constexpr Nanoseconds long_time = 100'000'000;
+  const Nanoseconds quarter = profile.process.active_ns / 4;
+  const Nanoseconds longest = std::max(label.longest_lifetime_ns, label.oldest_live_ns);
+  const bool keeps_coming = !label.timing || label.timing->last_ns - label.timing->first_ns >= quarter;
+  if (longest < quarter || (label.repeats >= many_repeats && keeps_coming)) return false;
+
+  const auto is_above_mean = [&](double share) { return share * static_cast<double>(label.count) >= 1.5; };
+  if (label.longest_life_events >= many_events &&
+      is_above_mean(share_of(label.longest_life_events, label.lifetime_events)))
+    return true;
+  // The clock is a poorer witness than the events, for any step can be held up. Old profiles have no other.
+  const double share = share_of(longest, label.lifetime_ns + label.oldest_live_ns);
+  return (label.timing ? share >= 0.9 : is_above_mean(share)) &&
+         (!has_one_size(label) || longest >= long_time);
+}
+
 /// What a stack would add to the label's live allocations, at most.
 Bytes padding_of(const Label& label, std::string_view space) {
   const Bytes size = has_one_size(label) ? label.largest_bytes : 1;
@@ -24,7 +46,8 @@ Bytes padding_of(const Label& label, std::string_view space) {
 }  // namespace
 
 bool is_temporary(const Profile& profile, const Label& label) {
-  if (label.kind != Kind::Allocation || label.freed_count == 0 || is_back_end_memory(label.label))
+  if (label.kind != Kind::Allocation || label.freed_count == 0 || is_back_end_memory(label.label) ||
+      is_lasting(profile, label))
     return false;
   // Lasting Views are often made empty, and resized once.
   const bool recurs = label.repeats > (has_one_size(label) ? 0 : 1);

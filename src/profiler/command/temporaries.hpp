@@ -12,7 +12,7 @@ inline bool is_inside_kokkos(std::string_view label) { return label.starts_with(
 /// Whether the label's allocations come and go, so that a pool could lend them.
 bool is_temporary(const Profile& profile, const Label& label);
 
-/// What ranks temporaries. Kokkos does not time an allocation, so its fixed cost is put as a size.
+/// What ranks temporaries that were not timed. An allocation's fixed cost is put as a size.
 double cost_of(Count count, Bytes bytes);
 
 /// How large a scratch stack the space would need if its temporaries were scratch too.

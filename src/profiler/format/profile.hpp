@@ -13,7 +13,9 @@
 namespace stiva::profiler {
 
 inline constexpr std::string_view format_name = "stiva-profile";
-inline constexpr std::uint64_t format_version = 1;
+
+/// Version 2 marks the profile of an unfinished run, which a reader of version 1 would take for a whole one.
+inline constexpr std::uint64_t newest_format_version = 2;
 
 using Count = std::uint64_t;
 using Bytes = std::uint64_t;
@@ -48,6 +50,19 @@ struct Process {
   bool finalized = false;
 };
 
+enum class Ending { Running, Finalize, Exit, Signal, Exception };
+inline constexpr std::string_view ending_names[] = {"running", "finalize", "exit", "signal", "exception"};
+inline std::string_view name_of(Ending ending) { return ending_names[static_cast<int>(ending)]; }
+
+/// How the run ended.
+struct End {
+  Ending how = Ending::Finalize;
+  Count signal = 0;     ///< the last that was caught, which the program may have survived
+  std::string message;  ///< of an uncaught exception
+
+  bool is_finished() const { return how == Ending::Finalize || how == Ending::Exit; }
+};
+
 struct Series {
   Index label = 0;
   std::vector<Bytes> bytes;
@@ -76,6 +91,43 @@ struct Place {
   Count count = 0;
 };
 
+/// A function in a call stack. What is not known is empty, or 0.
+struct Frame {
+  std::string function;
+  std::string file;
+  Count line = 0;
+  std::string module;
+  Count offset = 0;
+};
+
+/// Indices of frames, the innermost first.
+using Stack = std::vector<Index>;
+
+struct Site {
+  Index stack = 0;
+  Count count = 0;
+};
+
+/// What the calls beneath Kokkos took to allocate and free some memory.
+struct Cost {
+  Count count = 0;
+  Nanoseconds call_ns = 0;
+  Count fresh_pages = 0;  ///< host pages that were not resident, and so fault when they are first used
+
+  Cost& operator+=(const Cost& other) {
+    for (const auto part : {&Cost::count, &Cost::call_ns, &Cost::fresh_pages})
+      add_to(this->*part, other.*part);
+    return *this;
+  }
+};
+
+struct Timing {
+  Nanoseconds first_ns = 0;  ///< when the first was allocated
+  Nanoseconds last_ns = 0;
+  Cost cost;
+  Cost reusable_cost;  ///< of those that memory freed earlier could have served
+};
+
 struct Label {
   std::string label;
   Index space = 0;
@@ -95,6 +147,61 @@ struct Label {
   Count fences = 0;
   Nanoseconds fence_ns = 0;
   std::vector<Place> places;
+  Nanoseconds oldest_live_ns = 0;
+  Count lifetime_events = 0;  ///< of all, the live ones too
+  Count longest_life_events = 0;
+  std::optional<Count> unnested;
+  std::vector<Site> sites;
+  std::optional<Timing> timing;
+};
+
+/// Allocations from one call stack that did not come through Kokkos.
+struct Direct {
+  std::string call;
+  std::string space;
+  std::optional<Index> stack;
+  Count count = 0;
+  Bytes bytes = 0;
+  Bytes largest_bytes = 0;
+  Bytes live_bytes = 0;
+  Timing timing;
+};
+
+struct LiveLabel {
+  Index label = 0;
+  Count count = 0;
+  Bytes bytes = 0;
+};
+
+/// The last allocation that failed.
+struct Failure {
+  Count count = 0;  ///< of all failures
+  std::string call;
+  std::string space;
+  Bytes bytes = 0;
+  Nanoseconds time_ns = 0;
+  Index region = 0;
+  std::optional<Index> stack;
+  std::vector<LiveLabel> live;
+  Bytes direct_bytes = 0;
+};
+
+/// Page faults during the run, and what a probe of fresh memory took.
+struct Paging {
+  Count faults = 0;
+  Count main_faults = 0;  ///< of the thread that started Kokkos
+  Nanoseconds main_system_ns = 0;
+  Count probe_pages = 0;
+  Count probe_faults = 0;
+  Nanoseconds probe_ns = 0;
+};
+
+/// There when the calls beneath Kokkos were watched.
+struct Watch {
+  bool autopool = false;
+  bool sees_host = false;
+  bool sees_fresh_pages = false;
+  Paging paging;
 };
 
 struct RegionMemory {
@@ -113,6 +220,7 @@ struct Region {
   Nanoseconds time_ns = 0;
   Count fences = 0;
   std::vector<RegionMemory> memory;
+  Count open_calls = 0;
 };
 
 struct Spans {
@@ -121,6 +229,18 @@ struct Spans {
   std::vector<Nanoseconds> begin_ns;
   std::vector<Nanoseconds> duration_ns;
 };
+
+/// Every change during one part of the run: the bytes that a label has live after it.
+struct Detail {
+  Count opening_rows = 0;  ///< the first rows give what was live before
+  std::vector<Nanoseconds> time_ns;
+  std::vector<Index> label;
+  std::vector<Bytes> bytes;
+  Spans spans;
+};
+
+/// Kokkos reports deep_copy(view, value) as a copy of the View's whole size from a host array of this name.
+inline bool names_scalar(std::string_view label) { return label == "Scalar" || label == "(none)"; }
 
 struct Copy {
   Index from_space = 0;
@@ -157,6 +277,15 @@ struct Profile {
   std::vector<Copy> copies;
   std::vector<Fence> fences;
   Spans spans;
+  std::optional<End> end;
+  std::optional<Watch> watch;
+  std::optional<Failure> failure;
+  std::vector<Direct> direct;
+  std::vector<Frame> frames;
+  std::vector<Stack> stacks;
+  Detail detail;
+
+  bool is_finished() const { return !end || end->is_finished(); }
 };
 
 }  // namespace stiva::profiler

@@ -5,10 +5,13 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <future>
 #include <memory>
+#include <mutex>
+#include <new>
 #include <stdexcept>
 #include <thread>
 
@@ -109,12 +112,21 @@ struct Reader {
     string = json.get_ref<const std::string&>();
   }
 
-  static void read(const Json& json, Kind& kind) {
+  template <class Enum>
+  static void read_name(const Json& json, Enum& value, const auto& names, const char* fault) {
     std::string name;
     read(json, name);
-    const auto* found = std::ranges::find(kind_names, name);
-    expect(found != std::end(kind_names), "must be allocation, block, scratch or buffer");
-    kind = static_cast<Kind>(found - kind_names);
+    const auto* found = std::ranges::find(names, name);
+    expect(found != std::end(names), fault);
+    value = static_cast<Enum>(found - names);
+  }
+
+  static void read(const Json& json, Kind& kind) {
+    read_name(json, kind, kind_names, "must be allocation, block, scratch or buffer");
+  }
+
+  static void read(const Json& json, Ending& ending) {
+    read_name(json, ending, ending_names, "must be running, finalize, exit, signal or exception");
   }
 
   template <class T>
@@ -136,12 +148,13 @@ struct Reader {
   template <class Record>
   static void read(const Json& json, Record& record) {
     expect(json.is_object(), "must be an object");
-    for_each_field(record, [&](const char* key, auto& value) { read_field(json, key, value); });
+    for_each_field(
+        record, [&](const char* key, auto& value, auto... added) { read_field(json, key, value, added...); });
   }
 
-  template <class T>
-  static void read_field(const Json& object, std::string_view key, T& value) {
-    constexpr bool is_optional = requires { value.has_value(); };
+  template <class T, class... MaybeAdded>
+  static void read_field(const Json& object, std::string_view key, T& value, MaybeAdded... /*added*/) {
+    constexpr bool is_optional = sizeof...(MaybeAdded) > 0 || requires { value.has_value(); };
     try {
       const auto found = object.find(key);
       expect(found != object.end() || is_optional, "is missing");
@@ -160,9 +173,9 @@ void check_version(const Json& json) {
   std::uint64_t version = 0;
   Reader::read_field(json, "format_version", version);
   if (version == 0) throw BadField{".format_version", "must be 1 or more"};
-  if (version > format_version)
+  if (version > newest_format_version)
     refuse("has format version " + std::to_string(version) + ", and this stiva reads up to version " +
-           std::to_string(format_version) + ": use a newer stiva");
+           std::to_string(newest_format_version) + ": use a newer stiva");
 }
 
 void check_index(Index index, std::size_t size, const char* path) {
@@ -172,6 +185,34 @@ void check_index(Index index, std::size_t size, const char* path) {
 template <class... Columns>
 void check_columns(const char* path, std::size_t rows, const Columns&... columns) {
   if (((columns.size() != rows) || ...)) throw BadField{path, "has columns of different lengths"};
+}
+
+void check_spans(const Profile& profile, const Spans& spans, const char* path) {
+  check_columns(path, spans.region.size(), spans.thread, spans.begin_ns, spans.duration_ns);
+  for (const Index region : spans.region) check_index(region, profile.regions.size(), path);
+}
+
+void check_stacks(const Profile& profile) {
+  const std::size_t stacks = profile.stacks.size();
+  for (const Stack& stack : profile.stacks)
+    for (const Index frame : stack) check_index(frame, profile.frames.size(), ".stacks");
+  for (const Label& label : profile.labels)
+    for (const Site& site : label.sites) check_index(site.stack, stacks, ".labels[].sites[].stack");
+  for (const Direct& direct : profile.direct)
+    if (direct.stack) check_index(*direct.stack, stacks, ".direct[].stack");
+  if (!profile.failure) return;
+  const Failure& failure = *profile.failure;
+  if (failure.stack) check_index(*failure.stack, stacks, ".failure.stack");
+  check_index(failure.region, profile.regions.size(), ".failure.region");
+  for (const LiveLabel& live : failure.live)
+    check_index(live.label, profile.labels.size(), ".failure.live[].label");
+}
+
+void check_detail(const Profile& profile) {
+  const Detail& detail = profile.detail;
+  check_columns(".detail", detail.time_ns.size(), detail.label, detail.bytes);
+  for (const Index label : detail.label) check_index(label, profile.labels.size(), ".detail.label");
+  check_spans(profile, detail.spans, ".detail.spans");
 }
 
 void check_regions(const Profile& profile) {
@@ -185,13 +226,13 @@ void check_regions(const Profile& profile) {
     for (const RegionMemory& memory : region.memory)
       check_index(memory.space, profile.spaces.size(), ".regions[].memory[].space");
   }
-  const Spans& spans = profile.spans;
-  check_columns(".spans", spans.region.size(), spans.thread, spans.begin_ns, spans.duration_ns);
-  for (const Index region : spans.region) check_index(region, profile.regions.size(), ".spans.region");
+  check_spans(profile, profile.spans, ".spans");
 }
 
 void check_references(const Profile& profile) {
   check_regions(profile);
+  check_stacks(profile);
+  check_detail(profile);
   for (const Space& space : profile.spaces) {
     check_index(space.peak_region, profile.regions.size(), ".spaces[].peak_region");
     const Timeline& timeline = space.timeline;
@@ -212,9 +253,26 @@ void check_references(const Profile& profile) {
   }
 }
 
+thread_local const std::string* path_being_read = nullptr;
+
+/// std::bad_alloc would abort instead, because the parser's destructors allocate.
+[[noreturn]] void exit_for_lack_of_memory() {
+  static std::mutex first_only;
+  first_only.lock();
+  const bool is_reading = path_being_read != nullptr;
+  std::fprintf(stderr, "stiva: out of memory%s%s; allow more (see ulimit -v), or use a larger machine\n",
+               is_reading ? " while reading " : "", is_reading ? path_being_read->c_str() : "");
+  std::_Exit(2);
+}
+
 }  // namespace
 
 Profile read_profile(const std::string& path) {
+  std::set_new_handler(exit_for_lack_of_memory);
+  const std::string quoted = detail::quote(path);
+  path_being_read = &quoted;
+  const std::unique_ptr<const std::string*, void (*)(const std::string**)> reset(
+      &path_being_read, [](const std::string** pointer) { *pointer = nullptr; });
   try {
     const Json json = parse(read_text(path));
     check_version(json);
@@ -223,9 +281,9 @@ Profile read_profile(const std::string& path) {
     check_references(profile);
     return profile;
   } catch (const BadField& bad) {
-    refuse(detail::quote(path) + " is damaged: " + bad.path.substr(1) + ' ' + bad.fault);
+    refuse(quoted + " is damaged: " + bad.path.substr(1) + ' ' + bad.fault);
   } catch (const std::runtime_error& error) {
-    refuse(detail::quote(path) + ' ' + error.what());
+    refuse(quoted + ' ' + error.what());
   }
 }
 

@@ -11,9 +11,14 @@ namespace {
 /// Appends as it goes: a document tree of full tables would take several times the plug-in's own memory.
 class Writer {
  public:
+  explicit Writer(std::uint64_t version)
+      : text(R"({"format":")" + std::string(format_name) + R"(","format_version":)" +
+             std::to_string(version)) {}
+
   void write(std::uint64_t number) { text += std::to_string(number); }
   void write(bool flag) { text += flag ? "true" : "false"; }
   void write(Kind kind) { write(std::string(name_of(kind))); }
+  void write(Ending ending) { write(std::string(name_of(ending))); }
   void write(const std::string& string) {
     text += nlohmann::json(string).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
   }
@@ -47,7 +52,7 @@ class Writer {
   template <class Record>
   void write_fields(const Record& record) {
     ++depth_;
-    for_each_field(record, [&](const char* key, const auto& value) {
+    for_each_field(record, [&](const char* key, const auto& value, auto... /*added*/) {
       if (text.back() != '{') text += depth_ == 1 ? ",\n" : ",";
       text.append("\"").append(key).append("\":");
       this->write(value);
@@ -55,8 +60,7 @@ class Writer {
     --depth_;
   }
 
-  std::string text =
-      R"({"format":")" + std::string(format_name) + R"(","format_version":)" + std::to_string(format_version);
+  std::string text;
 
  private:
   int depth_ = 0;
@@ -65,17 +69,20 @@ class Writer {
 }  // namespace
 
 std::string to_text(const Profile& profile) {
-  Writer writer;
+  Writer writer(profile.is_finished() ? 1 : 2);
   writer.write_fields(profile);
   writer.text += "}\n";
   return std::move(writer.text);
 }
 
-std::string opening_of(const std::string& run) {
-  Writer writer;
-  writer.text += ",\n\"run\":";
-  writer.write(run);
-  return std::move(writer.text);
+bool is_of_run(std::string_view start, const std::string& run) {
+  for (std::uint64_t version = 1; version <= newest_format_version; ++version) {
+    Writer writer(version);
+    writer.text += ",\n\"run\":";
+    writer.write(run);
+    if (start.starts_with(writer.text)) return true;
+  }
+  return false;
 }
 
 }  // namespace stiva::profiler

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t max_intervals = 512;
 constexpr std::size_t max_series = 24;
+constexpr std::size_t max_peak_series = 16;
 
 template <class Share>
 void keep_largest(std::vector<Share>& shares) {
@@ -50,7 +51,7 @@ void History::change_held(Bytes held, Nanoseconds now) {
 void History::advance_to(Nanoseconds now) {
   if (!intervals_.empty()) {
     if (now >> width_log2_ == intervals_.back().high.time >> width_log2_) return;
-    close_interval();
+    intervals_.back() = closed(intervals_.back());
   }
   if (intervals_.size() == max_intervals) {
     while (intervals_.size() > max_intervals * 3 / 4) merge_neighbours();
@@ -67,10 +68,10 @@ void History::note_levels(Nanoseconds now) {
   open.last.time = now;
 }
 
-void History::close_interval() {
-  Interval& open = intervals_.back();
+History::Interval History::closed(Interval open) const {
   open.high = {open.high.time, high_.bytes, open.high.held, largest_shares(true)};
   open.last = {open.last.time, in_use_, held_, largest_shares(false)};
+  return open;
 }
 
 void History::merge_neighbours() {
@@ -100,33 +101,48 @@ std::vector<History::Share> History::largest_shares(bool at_high) const {
   return shares;
 }
 
-Timeline History::finish() {
+/// The largest at the peak, and then those that were highest at any time.
+std::vector<Index> History::series_labels(const std::vector<const Sample*>& samples) const {
+  const Sample* const peak = *std::ranges::max_element(samples, {}, &Sample::bytes);
+  std::vector<Index> labels;
+  for (const Share& share : peak->largest)
+    if (labels.size() < max_peak_series) labels.push_back(share.label);
+
+  std::map<Index, Bytes> highest;
+  for (const Sample* sample : samples)
+    for (const Share& share : sample->largest)
+      highest[share.label] = std::max(highest[share.label], share.bytes);
+  for (const Index label : labels) highest.erase(label);
+  std::vector<Share> others;
+  others.reserve(highest.size());
+  for (const auto& [label, bytes] : highest) others.push_back({label, bytes});
+  keep_largest(others);
+  for (const Share& share : others)
+    if (labels.size() < max_series) labels.push_back(share.label);
+  return labels;
+}
+
+Timeline History::timeline() const {
   if (intervals_.empty()) return {};
-  close_interval();
+  const Interval newest = closed(intervals_.back());
   std::vector<const Sample*> samples;
-  for (const Interval& interval : intervals_) {
+  for (const Interval& stored : intervals_) {
+    const Interval& interval = &stored == &intervals_.back() ? newest : stored;
     samples.push_back(&interval.high);
     if (interval.last.bytes != interval.high.bytes || interval.last.held != interval.high.held)
       samples.push_back(&interval.last);
   }
 
   Timeline timeline;
-  std::map<Index, Bytes> highest;
   for (const Sample* sample : samples) {
     timeline.time_ns.push_back(sample->time);
     timeline.bytes.push_back(sample->bytes);
     timeline.held_bytes.push_back(sample->held);
-    for (const Share& share : sample->largest)
-      highest[share.label] = std::max(highest[share.label], share.bytes);
   }
-  std::vector<Share> shown;
-  shown.reserve(highest.size());
-  for (const auto& [label, bytes] : highest) shown.push_back({label, bytes});
-  keep_largest(shown);
-  for (const Share& share : shown) {
-    Series& series = timeline.series.emplace_back(Series{share.label, {}});
+  for (const Index label : series_labels(samples)) {
+    Series& series = timeline.series.emplace_back(Series{label, {}});
     for (const Sample* sample : samples) {
-      const auto found = std::ranges::find(sample->largest, share.label, &Share::label);
+      const auto found = std::ranges::find(sample->largest, label, &Share::label);
       series.bytes.push_back(found == sample->largest.end() ? 0 : found->bytes);
     }
   }

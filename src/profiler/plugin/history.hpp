@@ -31,7 +31,7 @@ class History {
   Bytes peak() const { return peak_.bytes; }
   Level at_peak(Slot slot) const { return tracks_[slot].at_peak.get(peak_, tracks_[slot].level); }
 
-  Timeline finish();
+  Timeline timeline() const;
 
  private:
   /// A moment to remember. Moving it to the present is one increment, not a copy of every level.
@@ -78,9 +78,11 @@ class History {
 
   void advance_to(Nanoseconds now);
   void note_levels(Nanoseconds now);
-  void close_interval();
+  Interval closed(Interval open) const;
   void merge_neighbours();
   std::vector<Share> largest_shares(bool at_high) const;
+
+  std::vector<Index> series_labels(const std::vector<const Sample*>& samples) const;
 
   std::vector<Track> tracks_;
   Bytes in_use_ = 0;

@@ -2,71 +2,111 @@
 #include "profiler/plugin/hooks.hpp"
 
 #include <atomic>
+#include <bit>
+#include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <exception>
-#include <mutex>
 
+#include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 
-#include "profiler/plugin/destination.hpp"
+#include "autopool/watch_hook.hpp"
+#include "profiler/plugin/crashes.hpp"
 #include "profiler/plugin/recorder.hpp"
+#include "profiler/plugin/session.hpp"
+#include "profiler/plugin/unwind.hpp"
 
 namespace stiva::profiler {
 namespace {
 
+using Type = Event::Type;
+
 // None of these has a destructor: Kokkos may be finalized from the destructor of a static object.
-constinit thread_local ThreadState this_thread;
-constinit std::mutex mutex;
-constinit std::atomic<bool> is_recording = false;
-constinit Destination* destination = nullptr;
-constinit Recorder* recorder = nullptr;
+constinit std::atomic<Session*> current_session = nullptr;
+constinit std::atomic<pid_t> recorded_process = 0;
+constinit std::atomic<Count> thread_count = Recorder::main_thread;
+constinit thread_local Count thread_number = 0;
+constinit thread_local std::uint64_t fence_count = 0;
 
-/// No exception may reach the program. After one the figures would be wrong, so none are written.
-template <class Work>
-void guarded(Work work) noexcept {
-  try {
-    work();
-  } catch (const std::exception& error) {
-    is_recording = false;
-    std::fprintf(stderr, "stiva: warning: the profiler gave up: %s\n", error.what());
-  }
+Session* open_session() {
+  Session* const session = current_session.load(std::memory_order_acquire);
+  return session != nullptr && session->queue().is_open() ? session : nullptr;
 }
 
-template <class Work>
-void record(Work work) noexcept {
-  if (!is_recording) return;  // before the lock, which a forked child may have inherited locked
-  const std::scoped_lock lock(mutex);
-  if (is_recording) guarded(work);
+void record(Event event) {
+  Session* const session = open_session();
+  if (session == nullptr) return;
+  if (thread_number == 0) thread_number = ++thread_count;
+  event.thread = thread_number;
+  session->queue().push(event);
 }
-
-void start() {
-  const std::scoped_lock lock(mutex);
-  if (recorder != nullptr) return;
-  guarded([] {
-    destination = new Destination;
-    recorder = new Recorder(this_thread);
-    pthread_atfork(nullptr, nullptr, [] { is_recording = false; });
-    is_recording = true;
-  });
-}
-
-void stop(bool finalized) {
-  record([&] {
-    is_recording = false;
-    destination->write(recorder->finish(), finalized);
-  });
-}
-
-/// For a program that calls exit. This runs after the destructors of the program's statics.
-__attribute__((destructor)) void stop_at_exit() { stop(false); }
 
 std::string_view text(const char* string) { return string == nullptr ? "" : string; }
+
+Memory named(const char* name) { return {"", text(name), nullptr}; }
 
 Memory memory(const SpaceHandle& space, const char* label, const void* address) {
   // Kokkos copies 63 characters and leaves the last one as it was.
   return {{space.name, strnlen(space.name, sizeof(space.name) - 1)}, text(label), address};
 }
+
+void record_call(const autopool::CallEvent* call) {
+  const Session* const session = open_session();
+  if (session == nullptr || session->is_own_thread()) return;
+  const int error = errno;
+  Event event{.type = call->is_free != 0 ? Type::CallFree : Type::CallAllocate,
+              .bytes = call->bytes,
+              .memory = {text(call->space), text(call->function), call->address},
+              .cost = {.call_ns = call->nanoseconds}};
+  Unwinder unwinder;
+  if (call->is_free == 0 && call->succeeded == 0) {
+    event.memory.address = nullptr;
+    event.stack = unwinder.take();
+  } else if (call->is_free == 0) {
+    event.stack = unwinder.sample(event.memory.label, std::bit_width(call->bytes));
+    if (call->kind == autopool::MemoryKind::Host)
+      event.cost.fresh_pages = count_fresh_pages(call->address, call->bytes);
+  }
+  if (call->succeeded == 0 ? call->is_free == 0 : call->address != nullptr) record(event);
+  errno = error;
+}
+
+std::optional<Watch> watch_calls() {
+  const auto set_hook =
+      reinterpret_cast<autopool::SetCallHook>(dlsym(RTLD_DEFAULT, autopool::set_call_hook_name));
+  if (set_hook == nullptr) return std::nullopt;
+  const std::uint32_t state = set_hook(record_call);
+  return Watch{
+      (state & autopool::is_caching) != 0, (state & autopool::sees_host) != 0, can_count_fresh_pages(), {}};
+}
+
+void save_crash(int signal, const char* message) {
+  // A child of vfork shares our memory, and has run no fork handler.
+  Session* const session = open_session();
+  if (session != nullptr && getpid() == recorded_process) session->save_crash(signal, message);
+}
+
+void start() {
+  if (recorded_process.exchange(getpid()) != 0) return;
+  thread_number = Recorder::main_thread;
+  try {
+    current_session = new Session(watch_calls());
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "stiva: warning: the profiler gave up: %s\n", error.what());
+    return;
+  }
+  pthread_atfork(nullptr, nullptr, [] { current_session = nullptr; });
+  watch_for_crashes(save_crash);
+}
+
+void stop(Ending how) {
+  if (Session* const session = open_session()) session->finish(how);
+}
+
+/// For a program that calls exit. This runs after the destructors of the program's statics.
+__attribute__((destructor)) void stop_at_exit() { stop(Ending::Exit); }
 
 }  // namespace
 }  // namespace stiva::profiler
@@ -78,7 +118,7 @@ void kokkosp_init_library(int /*sequence*/, std::uint64_t /*version*/, std::uint
   start();
 }
 
-void kokkosp_finalize_library() { stop(true); }
+void kokkosp_finalize_library() { stop(Ending::Finalize); }
 
 void kokkosp_request_tool_settings(std::uint32_t /*count*/, ToolSettings* settings) {
   settings->requires_global_fencing = false;
@@ -86,44 +126,44 @@ void kokkosp_request_tool_settings(std::uint32_t /*count*/, ToolSettings* settin
 
 void kokkosp_allocate_data(SpaceHandle space, const char* label, const void* address, std::uint64_t bytes) {
   const Kind kind = text(label).starts_with("stiva::") ? Kind::Block : Kind::Allocation;
-  record([&] { recorder->take(this_thread, kind, memory(space, label, address), bytes); });
+  Unwinder unwinder;
+  record({.type = Type::Take,
+          .kind = kind,
+          .bytes = bytes,
+          .memory = memory(space, label, address),
+          .stack = kind == Kind::Block ? StackSample{} : unwinder.sample(text(label))});
 }
 
 void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* address,
                              std::uint64_t /*bytes*/) {
-  record([&] { recorder->release(this_thread, false, memory(space, label, address)); });
+  record({.type = Type::Release, .memory = memory(space, label, address)});
 }
 
 void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to_label, const void* to,
                              SpaceHandle from_space, const char* from_label, const void* from,
                              std::uint64_t bytes) {
-  record([&] {
-    recorder->copy(this_thread, memory(to_space, to_label, to), memory(from_space, from_label, from), bytes);
-  });
+  record({.type = Type::Copy,
+          .bytes = bytes,
+          .memory = memory(to_space, to_label, to),
+          .source = memory(from_space, from_label, from)});
 }
 
 void kokkosp_begin_fence(const char* name, std::uint32_t /*device*/, std::uint64_t* handle) {
-  record([&] { *handle = recorder->begin_fence(this_thread, text(name)); });
+  *handle = ++fence_count;
+  record({.type = Type::BeginFence, .memory = named(name), .fence = *handle});
 }
 
-void kokkosp_end_fence(std::uint64_t handle) {
-  record([&] { recorder->end_fence(this_thread, handle); });
-}
+void kokkosp_end_fence(std::uint64_t handle) { record({.type = Type::EndFence, .fence = handle}); }
 
 void kokkosp_push_profile_region(const char* name) {
-  record([&] { recorder->push_region(this_thread, text(name)); });
+  record({.type = Type::PushRegion, .memory = named(name)});
 }
 
-void kokkosp_pop_profile_region() {
-  record([] { recorder->pop_region(this_thread); });
-}
+void kokkosp_pop_profile_region() { record({.type = Type::PopRegion}); }
 
 void stiva_profiler_loan_v1(const stiva::pool::LoanEvent* loan) {
-  const Memory lent{text(loan->space), {loan->label, loan->label_size}, loan->address};
-  record([&] {
-    if (loan->taken != 0)
-      recorder->take(this_thread, loan->is_buffer != 0 ? Kind::Buffer : Kind::Scratch, lent, loan->bytes);
-    else
-      recorder->release(this_thread, true, lent);
-  });
+  record({.type = loan->taken != 0 ? Type::Take : Type::Release,
+          .kind = loan->is_buffer != 0 ? Kind::Buffer : Kind::Scratch,
+          .bytes = loan->bytes,
+          .memory = {text(loan->space), {loan->label, loan->label_size}, loan->address}});
 }

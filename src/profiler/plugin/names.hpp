@@ -21,6 +21,10 @@ class Names {
  public:
   explicit Names(std::size_t max_entries) : max_entries_(max_entries) {}
 
+  bool contains(std::uint64_t scope, std::string_view name) const {
+    return indices_.contains(KeyView{scope, name});
+  }
+
   /// The index of a name within `scope`. A new one gets size(), or nothing when the table is full.
   std::optional<Index> find_or_add(std::uint64_t scope, std::string_view name) {
     if (const auto found = indices_.find(KeyView{scope, name}); found != indices_.end()) return found->second;

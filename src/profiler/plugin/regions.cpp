@@ -6,6 +6,18 @@
 
 namespace stiva::profiler {
 
+Spans to_columns(std::vector<Span> spans) {
+  std::ranges::sort(spans, {}, &Span::begin);
+  Spans columns;
+  for (const Span& span : spans) {
+    columns.region.push_back(span.region);
+    columns.thread.push_back(span.thread);
+    columns.begin_ns.push_back(span.begin);
+    columns.duration_ns.push_back(span.duration);
+  }
+  return columns;
+}
+
 Regions::Regions(RegionStack& main_thread) : regions_(1), nodes_{Node{0, 1, 0}}, open_{0} {
   names_.find_or_force(max_regions, "");  // a scope that is no region's index
   regions_[0].calls = 1;
@@ -23,29 +35,32 @@ void Regions::push(RegionStack& stack, std::string_view name, Nanoseconds now) {
   }
   const Index region = *found;
   if (region == regions_.size()) {
-    regions_.push_back({std::string(name), parent, 0, 0, 0, {}});
+    regions_.push_back({std::string(name), parent, 0, 0, 0, {}, 0});
     nodes_.push_back({nodes_[parent].depth + 1, 0, 0});
   }
   ++regions_[region].calls;
   nodes_[region].sum_of_begins += now;
   if (nodes_[region].open_calls++ == 0) open_.push_back(region);
   if (stack.thread == 0) stack.thread = ++threads_;
-  stack.frames[stack.depth++] = {region, now};
+  stack.calls.push_back({region, now});
   if (stack.thread == main_thread_number) main_region_ = region;
 }
 
-void Regions::pop(RegionStack& stack, Nanoseconds now) {
+std::optional<Span> Regions::pop(RegionStack& stack, Nanoseconds now) {
   if (stack.unrecorded_depth > 0) {
     --stack.unrecorded_depth;
-    return;
+    return std::nullopt;
   }
-  if (stack.depth == 0) return;
-  const auto [region, begin] = stack.frames[--stack.depth];
+  if (stack.calls.empty()) return std::nullopt;
+  const auto [region, begin] = stack.calls.back();
+  stack.calls.pop_back();
   regions_[region].time_ns += now - begin;
   nodes_[region].sum_of_begins -= begin;
   if (--nodes_[region].open_calls == 0) std::erase(open_, region);
   if (stack.thread == main_thread_number) main_region_ = regions_[region].parent;
-  keep_if_long({region, stack.thread, begin, now - begin});
+  const Span span{region, stack.thread, begin, now - begin};
+  keep_if_long(span);
+  return span;
 }
 
 void Regions::keep_if_long(const Span& span) {
@@ -74,18 +89,14 @@ void Regions::note_levels(Index space, Bytes in_use, Bytes held) {
   for (const Index region : open_) note_levels(region, space, in_use, held);
 }
 
-void Regions::finish(Profile& profile) {
-  for (const Index region : open_)
-    regions_[region].time_ns +=
-        nodes_[region].open_calls * profile.process.duration_ns - nodes_[region].sum_of_begins;
-  std::ranges::sort(longest_, {}, &Span::begin);
-  for (const Span& span : longest_) {
-    profile.spans.region.push_back(span.region);
-    profile.spans.thread.push_back(span.thread);
-    profile.spans.begin_ns.push_back(span.begin);
-    profile.spans.duration_ns.push_back(span.duration);
+void Regions::describe(Profile& profile) const {
+  profile.regions = regions_;
+  for (const Index region : open_) {
+    const Node& node = nodes_[region];
+    profile.regions[region].time_ns += node.open_calls * profile.process.duration_ns - node.sum_of_begins;
+    if (region != 0) profile.regions[region].open_calls = node.open_calls;
   }
-  profile.regions = std::move(regions_);
+  profile.spans = to_columns(longest_);
   profile.overflow.regions = overflow_;
 }
 

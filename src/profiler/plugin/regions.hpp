@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <array>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -13,16 +13,26 @@ namespace stiva::profiler {
 /// The regions that one thread has open.
 struct RegionStack {
   static constexpr std::size_t max_depth = 128;
-  struct Frame {
+  struct Call {
     Index region;
     Nanoseconds begin;
   };
 
-  std::array<Frame, max_depth> frames{};
-  std::size_t depth = 0;
-  Count unrecorded_depth = 0;  ///< pushes above the frames, which the tree had no room for
+  std::vector<Call> calls;
+  Count unrecorded_depth = 0;  ///< pushes above the calls, which the tree had no room for
   Count thread = 0;            ///< from 1; 0 until its first region
 };
+
+/// One call of a region.
+struct Span {
+  Index region;
+  Count thread;
+  Nanoseconds begin;
+  Nanoseconds duration;
+};
+
+/// In the order in which they began.
+Spans to_columns(std::vector<Span> spans);
 
 /// The tree of regions. A thread that has none open counts as inside those of the thread that started Kokkos,
 /// so that work handed to other threads stays within its region's budget.
@@ -31,10 +41,10 @@ class Regions {
   explicit Regions(RegionStack& main_thread);
 
   void push(RegionStack& stack, std::string_view name, Nanoseconds now);
-  void pop(RegionStack& stack, Nanoseconds now);
+  std::optional<Span> pop(RegionStack& stack, Nanoseconds now);
 
   Index current(const RegionStack& stack) const {
-    return stack.depth > 0 ? stack.frames[stack.depth - 1].region : main_region_;
+    return stack.calls.empty() ? main_region_ : stack.calls.back().region;
   }
   Region& operator[](Index region) { return regions_[region]; }
   RegionMemory& memory(Index region, Index space);
@@ -43,7 +53,7 @@ class Regions {
   void note_levels(Index region, Index space, Bytes in_use, Bytes held);
   void note_levels(Index space, Bytes in_use, Bytes held);
 
-  void finish(Profile& profile);
+  void describe(Profile& profile) const;
 
  private:
   static constexpr std::size_t max_regions = 16384;
@@ -54,13 +64,6 @@ class Regions {
     std::size_t depth = 0;
     Count open_calls = 0;
     Nanoseconds sum_of_begins = 0;  ///< of the open calls, which the end of the run cuts short
-  };
-
-  struct Span {
-    Index region;
-    Count thread;
-    Nanoseconds begin;
-    Nanoseconds duration;
   };
 
   void keep_if_long(const Span& span);

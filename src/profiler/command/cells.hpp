@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "profiler/command/document.hpp"
+#include "profiler/command/words.hpp"
+
+namespace stiva::profiler::cells {
+
+inline Cell text(std::string_view value) { return {std::string(value)}; }
+inline Cell label(const std::string& name) { return text(name.empty() ? "(no label)" : name); }
+inline Cell number(Count value) { return {std::to_string(value), value}; }
+inline Cell size(Bytes value) { return {format_size(value), value}; }
+inline Cell duration(Nanoseconds value) { return {format_time(value), value}; }
+inline Cell share(std::uint64_t part, std::uint64_t whole) {
+  return {format_share(share_of(part, whole)), part};
+}
+inline Cell kind(Kind value) { return text(value == Kind::Allocation ? "View" : name_of(value)); }
+
+inline std::string and_more(const std::string& first, std::size_t all) {
+  return all > 1 ? fmt::format("{} and {} more", first, all - 1) : first;
+}
+
+inline Cell regions_of(const LabelTotal& total) {
+  const auto named = [](const std::string& region) { return region.empty() ? "(no region)" : region; };
+  if (total.regions.size() <= 1) return text(total.main_region().empty() ? "-" : total.main_region());
+  Cell cell = text(and_more(named(total.main_region()), total.regions.size()));
+  for (const auto& [region, count] : total.regions)
+    cell.more.push_back(fmt::format("{} in {}", count, named(region)));
+  return cell;
+}
+
+/// A site, and up to `callers` lines on how it was reached.
+inline std::vector<std::string> lines_of(const Origin& origin, std::size_t callers) {
+  std::vector<std::string> lines;
+  for (const Frame& frame : origin.frames) {
+    if (lines.size() > callers) break;
+    lines.push_back(lines.empty() ? describe_frame(frame, true) +
+                                        (origin.callee.empty() ? "" : ", calling " + origin.callee)
+                                  : "  from " + describe_frame(frame, true));
+  }
+  return lines;
+}
+
+inline Cell where(const LabelTotal& total) {
+  const auto sites = total.sorted_sites();
+  Cell cell = text(sites.empty() ? "-" : and_more(sites.front()->origin.where(), sites.size()));
+  for (const SiteTotal* site : sites)
+    for (std::string& line : lines_of(site->origin, SIZE_MAX)) cell.more.push_back(std::move(line));
+  return cell;
+}
+
+}  // namespace stiva::profiler::cells

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "profiler/command/gain.hpp"
+
+#include <algorithm>
+
+#include "profiler/command/summary.hpp"
+#include "profiler/command/temporaries.hpp"
+#include "profiler/command/words.hpp"
+
+namespace stiva::profiler {
+namespace {
+
+/// Editing is the first step when this few labels have this much of the saving.
+constexpr std::size_t few_labels = 3;
+constexpr double most_of_saving = 0.8;
+
+/// About what Kokkos takes to make and free a small host View, of which autopool sees nothing.
+constexpr double small_view_ns = 500;
+
+bool is_own(const LabelTotal& total) {
+  const auto sites = total.sorted_sites();
+  const std::string callee = sites.empty() ? "" : sites.front()->origin.callee;
+  const bool is_in_kernels = callee.starts_with("Kokkos") && !callee.starts_with("Kokkos::");
+  return !total.is_direct && !is_inside_kokkos(total.label) && !is_in_kernels;
+}
+
+/// The main loop is what goes on allocating, or borrowing, for longest. It begins with the first label that
+/// keeps that up for half as long.
+std::optional<Nanoseconds> find_steady_state(const Summary& summary) {
+  std::vector<const LabelTotal*> repeated;
+  for (const auto* list : {&summary.temporaries, &summary.labels})
+    for (const LabelTotal& total : *list)
+      if ((list == &summary.temporaries || is_loan(total.kind)) && total.has_times() &&
+          total.count / 3 >= total.ranks)
+        repeated.push_back(&total);
+  Nanoseconds longest = 0;
+  for (const LabelTotal* total : repeated) longest = std::max(longest, total->last_ns - total->first_ns);
+  std::optional<Nanoseconds> begin;
+  for (const LabelTotal* total : repeated)
+    if (total->last_ns - total->first_ns >= longest / 2)
+      begin = std::min(begin.value_or(total->first_ns), total->first_ns);
+  return begin;
+}
+
+void add_to_phase(Phase& phase, const LabelTotal& total) {
+  add_to(phase.allocations, total.count);
+  add_to(phase.bytes, total.bytes);
+  add_to(phase.time_ns, total.time_ns);
+  add_to(phase.saving_ns, total.saving_ns);
+}
+
+void split_phases(const Summary& summary, Gain& gain) {
+  gain.steady_from_ns = find_steady_state(summary);
+  for (const auto* list : {&summary.labels, &summary.direct})
+    for (const LabelTotal& total : *list)
+      if (!is_loan(total.kind)) add_to_phase(gain.once, total);
+  gain.saving_ns = std::min(gain.once.saving_ns, summary.time_ns);
+  for (const LabelTotal& total : summary.temporaries)
+    if (gain.recurs(total)) add_to_phase(gain.recurring, total);
+  for (const auto part : {&Phase::allocations, &Phase::bytes, &Phase::time_ns, &Phase::saving_ns})
+    gain.once.*part -= std::min(gain.once.*part, gain.recurring.*part);
+}
+
+void choose_first_step(const Summary& summary, Gain& gain) {
+  Nanoseconds of_few = 0, of_managed = 0;
+  Count small_views = 0;
+  for (std::size_t i = 0, own = 0; i < summary.temporaries.size(); ++i) {
+    const LabelTotal& total = summary.temporaries[i];
+    if (total.space.ends_with("UVM")) add_to(of_managed, total.saving_ns);
+    if (!is_own(total)) continue;
+    if (own++ < few_labels) add_to(of_few, total.saving_ns);
+    if (!gain.first_temporary) gain.first_temporary = i;
+    add_to(small_views, total.count - std::min(total.count, total.timed_count));
+  }
+  if (gain.is_measured && small_views >= 10000 &&
+      share_of(small_views, summary.time_ns) * small_view_ns >= least_useful_share)
+    gain.untimed_allocations = small_views;
+
+  const bool is_large = gain.share >= least_useful_share;
+  if (gain.is_measured && !is_large && gain.untimed_allocations == 0) return;
+  const bool autopool_helps = is_large && !summary.has_autopool && of_managed < gain.saving_ns / 2;
+  if (autopool_helps && share_of(of_few, gain.saving_ns) < most_of_saving)
+    gain.first_step = Step::Autopool;
+  else if (gain.first_temporary)
+    gain.first_step = summary.temporaries[*gain.first_temporary].is_nested ? Step::Lock : Step::PooledView;
+}
+
+}  // namespace
+
+bool Gain::recurs(const LabelTotal& temporary) const {
+  return steady_from_ns && temporary.last_ns > *steady_from_ns && temporary.count > temporary.ranks;
+}
+
+/// The thread that started Kokkos takes part in every host kernel, so the run waits for its faults, and the
+/// other threads' overlap with them. Its system time has their true price, contention included, but also any
+/// other work of the kernel, and comes in coarse ticks: the probe bounds it.
+double time_per_fresh_page(const Profile& profile) {
+  Cost all;
+  for (const Label& label : profile.labels)
+    if (label.timing) all += label.timing->cost;
+  for (const Direct& direct : profile.direct) all += direct.timing.cost;
+  if (!profile.watch || all.fresh_pages == 0) return 0;
+
+  constexpr double most_contention = 4;
+  const Paging& paging = profile.watch->paging;
+  const auto fresh = static_cast<double>(all.fresh_pages);
+  // Some sandboxes count no faults.
+  const double faulted = paging.probe_faults == 0 ? fresh
+                                                  : static_cast<double>(paging.faults) *
+                                                        share_of(paging.probe_pages, paging.probe_faults);
+  const double main_share =
+      paging.main_faults == 0 ? 1 : std::min(share_of(paging.main_faults, paging.faults), 1.0);
+  const double probed = std::min(fresh, faulted) * main_share * share_of(paging.probe_ns, paging.probe_pages);
+  const double in_kernel =
+      static_cast<double>(paging.main_system_ns - std::min(paging.main_system_ns, all.call_ns)) * fresh /
+      std::max(fresh, faulted);
+  const bool is_coarse = paging.main_system_ns < 100'000'000;
+  return (is_coarse ? probed : std::clamp(in_kernel, probed / most_contention, probed * most_contention)) /
+         fresh;
+}
+
+bool has_measured_time(const Summary& summary) {
+  return summary.is_watched && std::ranges::all_of(summary.temporaries, [&](const LabelTotal& total) {
+           return total.space == "Host" ? summary.sees_host : summary.timed_spaces.contains(total.space);
+         });
+}
+
+Gain estimate_gain(const Summary& summary) {
+  Gain gain;
+  gain.is_measured = has_measured_time(summary);
+  split_phases(summary, gain);
+  gain.share = gain.is_measured ? share_of(gain.saving_ns, summary.time_ns) : 0;
+  choose_first_step(summary, gain);
+  return gain;
+}
+
+}  // namespace stiva::profiler

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "profiler/command/totals.hpp"
+
+// What pooling would save, and how to begin.
+namespace stiva::profiler {
+
+struct Summary;
+
+enum class Step { None, Autopool, PooledView, Lock };
+inline constexpr std::string_view step_names[] = {"none", "autopool", "pooled_view", "lock"};
+
+/// Under this share of the run, pooling is not worth a change.
+inline constexpr double least_useful_share = 0.03;
+
+struct Phase {
+  Count allocations = 0;
+  Bytes bytes = 0;
+  Nanoseconds time_ns = 0;
+  Nanoseconds saving_ns = 0;
+};
+
+struct Gain {
+  bool is_measured = false;
+  Nanoseconds saving_ns = 0;  ///< summed over the ranks
+  double share = 0;
+  Count untimed_allocations = 0;  ///< of small host temporaries, when they are enough to matter
+
+  Step first_step = Step::None;
+  std::optional<std::size_t> first_temporary;  ///< the costliest that the program makes itself
+
+  std::optional<Nanoseconds> steady_from_ns;
+  Phase once;  ///< or at start-up
+  Phase recurring;
+
+  bool recurs(const LabelTotal& temporary) const;
+};
+
+/// What a fresh page cost this run in wall-clock time, on average.
+double time_per_fresh_page(const Profile& profile);
+
+/// Whether the temporaries' time is known, so that they can be ranked by it.
+bool has_measured_time(const Summary& summary);
+
+/// `summary` is whole otherwise.
+Gain estimate_gain(const Summary& summary);
+
+}  // namespace stiva::profiler

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profiler/format/profile.hpp"
+
+namespace stiva::profiler {
+
+/// A call stack from the first frame outside Kokkos, Stiva, the GPU's libraries and the standard library.
+struct Origin {
+  std::vector<Frame> frames;  ///< that one, then its callers; empty when there is none
+  std::string callee;         ///< the library's function that it called
+
+  /// "solver.cpp:17 in Solver::step", or as much of that as is known.
+  std::string where() const;
+};
+
+Origin origin_of(const Profile& profile, Index stack);
+
+std::string describe_frame(const Frame& frame, bool with_directory);
+
+}  // namespace stiva::profiler

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "profiler/command/totals.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+namespace stiva::profiler {
+namespace {
+
+/// Fewer, such as "flux 0" to "flux 2", are arrays of their own.
+constexpr Count least_numbered_labels = 8;
+
+std::string without_numbers(std::string_view label) {
+  std::string pattern;
+  bool is_in_number = false;
+  for (const char letter : label) {
+    const bool is_digit = letter >= '0' && letter <= '9';
+    if (!is_digit || !is_in_number) pattern += is_digit ? '*' : letter;
+    is_in_number = is_digit;
+  }
+  return pattern;
+}
+
+Nanoseconds time_of_faults(const Cost& cost, double page_ns) {
+  return static_cast<Nanoseconds>(std::min(static_cast<double>(cost.fresh_pages) * page_ns, 0x1p63));
+}
+
+}  // namespace
+
+void LabelTotal::add_site(const Origin& origin, Count allocations) {
+  if (origin.frames.empty()) return;
+  SiteTotal& site = sites[describe_frame(origin.frames.front(), true)];
+  add_to(site.count, allocations);
+  if (site.origin.frames.empty() || allocations > site.origin_count) site = {site.count, allocations, origin};
+}
+
+void LabelTotal::add_timing(const Timing& timing, double page_ns) {
+  first_ns = std::min(first_ns, timing.first_ns);
+  last_ns = std::max(last_ns, timing.last_ns);
+  add_to(timed_count, timing.cost.count);
+  add_to(fault_ns, time_of_faults(timing.cost, page_ns));
+  add_to(time_ns, time_of_faults(timing.cost, page_ns));
+  add_to(time_ns, timing.cost.call_ns);
+  add_to(saving_ns, time_of_faults(timing.reusable_cost, page_ns));
+  add_to(saving_ns, timing.reusable_cost.call_ns);
+}
+
+void LabelTotal::merge(const LabelTotal& other) {
+  for (const auto sum : {&LabelTotal::labels, &LabelTotal::count, &LabelTotal::bytes, &LabelTotal::fences,
+                         &LabelTotal::fence_ns, &LabelTotal::timed_count, &LabelTotal::time_ns,
+                         &LabelTotal::fault_ns, &LabelTotal::saving_ns})
+    add_to(this->*sum, other.*sum);
+  for (const auto most : {&LabelTotal::largest_bytes, &LabelTotal::ranks, &LabelTotal::last_ns})
+    this->*most = std::max(this->*most, other.*most);
+  first_ns = std::min(first_ns, other.first_ns);
+  is_nested = is_nested && other.is_nested;
+  for (const auto& [region, allocations] : other.regions) add_to(regions[region], allocations);
+  for (const auto& [where, site] : other.sites) add_site(site.origin, site.count);
+}
+
+std::string LabelTotal::main_region() const {
+  const auto most = std::ranges::max_element(regions, {}, [](const auto& entry) { return entry.second; });
+  return most == regions.end() ? "" : most->first;
+}
+
+std::vector<const SiteTotal*> LabelTotal::sorted_sites() const {
+  std::vector<const SiteTotal*> sorted;
+  sorted.reserve(sites.size());
+  for (const auto& [where, site] : sites) sorted.push_back(&site);
+  std::ranges::stable_sort(sorted, std::greater{}, &SiteTotal::count);
+  return sorted;
+}
+
+void merge_numbered(std::vector<LabelTotal>& totals) {
+  std::map<std::pair<std::string, std::string>, std::vector<LabelTotal>> families;
+  for (LabelTotal& total : totals) {
+    auto& family = families[{without_numbers(total.label), total.space}];
+    family.push_back(std::move(total));
+  }
+  totals.clear();
+  for (auto& [key, family] : families) {
+    const std::size_t rows = family.size() < least_numbered_labels ? family.size() : 1;
+    for (std::size_t i = 0; i < rows; ++i) totals.push_back(std::move(family[i]));
+    for (std::size_t i = rows; i < family.size(); ++i) totals.back().merge(family[i]);
+    if (rows < family.size()) totals.back().label = key.first;
+  }
+}
+
+}  // namespace stiva::profiler

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "profiler/plugin/stacks.hpp"
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <string>
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "build_facts.hpp"
+
+namespace stiva::profiler {
+namespace {
+
+constexpr std::size_t max_addresses = 32768;
+constexpr int longest_silence_ms = 60'000;
+
+// Read when the plug-in loads: the program may change its environment and its directory later.
+const std::string& symbols_path = *new std::string([] {
+  Dl_info plugin{};
+  std::error_code ignored;
+  if (dladdr(&max_addresses, &plugin) == 0) return std::string();
+  return std::filesystem::canonical(plugin.dli_fname, ignored).replace_filename(symbols_file).string();
+}());
+std::string& library_path = *new std::string([] {
+  const char* const path = std::getenv("LD_LIBRARY_PATH");
+  return "LD_LIBRARY_PATH=" + std::string(path == nullptr ? "" : path);
+}());
+
+/// In a process group of its own, which Ctrl-C does not reach, and with no variable that would preload a
+/// library or send for debug information over the network.
+pid_t spawn(std::vector<std::string>& command, int output) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& argument : command) arguments.push_back(argument.data());
+  arguments.push_back(nullptr);
+  const std::array<char*, 2> environment{library_path.data(), nullptr};
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  if (posix_spawn(&child, arguments[0], &files, &attributes, arguments.data(), environment.data()) != 0)
+    child = 0;
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  return child;
+}
+
+std::string output_of(std::vector<std::string> command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
+  const pid_t child = spawn(command, ends[1]);
+  close(ends[1]);
+  std::string output;
+  std::array<char, 4096> chunk{};
+  for (pollfd readable{ends[0], POLLIN, 0}; child != 0;) {
+    const bool is_ready = poll(&readable, 1, longest_silence_ms) != 0;
+    if (!is_ready) kill(child, SIGKILL);
+    const ssize_t size = is_ready ? read(ends[0], chunk.data(), chunk.size()) : 0;
+    if (size <= 0) break;
+    output.append(chunk.data(), size);
+  }
+  close(ends[0]);
+  if (child != 0) waitpid(child, nullptr, 0);
+  return output;
+}
+
+}  // namespace
+
+std::optional<Index> Stacks::find(const StackSample& sample) {
+  std::optional<Index>& last = last_of_slot_.at(sample.slot);
+  if (sample.addresses.empty()) return sample.slot == StackSample::slots ? std::nullopt : last;
+  last = names_.find_or_add(0, sample.addresses);
+  if (last == stacks_.size()) {
+    auto& addresses = stacks_.emplace_back(sample.addresses.size() / sizeof(std::uintptr_t));
+    sample.addresses.copy(reinterpret_cast<char*>(addresses.data()), sample.addresses.size());
+  }
+  return last;
+}
+
+bool Stacks::has_unresolved() const { return resolved_stacks_ < stacks_.size(); }
+
+void Stacks::resolve() {
+  std::vector<std::string> command{symbols_path, std::to_string(getpid())};
+  for (; resolved_stacks_ < stacks_.size(); ++resolved_stacks_)
+    for (const std::uintptr_t address : stacks_[resolved_stacks_])
+      if (frames_of_.size() < max_addresses && frames_of_.try_emplace(address).second)
+        command.push_back(std::to_string(address));
+  if (command.size() == 2) return;
+
+  std::istringstream answer(output_of(std::move(command)));
+  answer.imbue(std::locale::classic());
+  std::uintptr_t address = 0;
+  for (Frame frame; answer >> address >> frame.offset >> frame.line && answer.ignore();) {
+    for (std::string* text : {&frame.module, &frame.file, &frame.function}) std::getline(answer, *text, '\0');
+    frames_of_[address].push_back(frames_.size());
+    frames_.push_back(frame);
+  }
+}
+
+void Stacks::describe(Profile& profile) const {
+  profile.frames = frames_;
+  profile.stacks.clear();
+  for (const auto& addresses : stacks_) {
+    Stack& stack = profile.stacks.emplace_back();
+    for (const std::uintptr_t address : addresses)
+      if (const auto found = frames_of_.find(address); found != frames_of_.end())
+        stack.insert(stack.end(), found->second.begin(), found->second.end());
+  }
+}
+
+}  // namespace stiva::profiler

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "profiler/plugin/event.hpp"
+#include "profiler/plugin/names.hpp"
+
+namespace stiva::profiler {
+
+/// The distinct call stacks of a run, and the source lines of their addresses.
+class Stacks {
+ public:
+  /// Nothing when the event has no stack, or the table is full.
+  std::optional<Index> find(const StackSample& sample);
+
+  bool has_unresolved() const;
+  /// Asks the program stiva-symbols about the addresses that are new. What it cannot tell stays unknown.
+  void resolve();
+
+  /// An address that is not resolved yet is left out.
+  void describe(Profile& profile) const;
+
+ private:
+  static constexpr std::size_t max_stacks = 4096;
+
+  Names names_{max_stacks};
+  std::vector<std::vector<std::uintptr_t>> stacks_;
+  std::size_t resolved_stacks_ = 0;
+  std::array<std::optional<Index>, StackSample::slots + 1> last_of_slot_;
+  std::vector<Frame> frames_;
+  std::map<std::uintptr_t, Stack> frames_of_;  ///< several where calls were inlined
+};
+
+}  // namespace stiva::profiler
