@@ -5,7 +5,10 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/unit_tests/profiler/replay.cmake)
 
+find_package(nlohmann_json 3.11 REQUIRED)
+
 stiva_add_benchmark(profiler profiler.cpp)
+target_link_libraries(perf_profiler PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(perf_profiler stiva_command profiler_replay)
 target_compile_definitions(perf_profiler PRIVATE
   STIVA_COMMAND="$<TARGET_FILE:stiva_command>" STIVA_REPLAY="$<TARGET_FILE:profiler_replay>")

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <nlohmann/json.hpp>
 
 #include "support/compare.hpp"
 
@@ -56,9 +59,17 @@ class Workbench {
     return read("out");
   }
 
-  std::string profile(Command command, const std::string& input = "") const {
-    command.insert(command.begin(), {STIVA_COMMAND, "run", "-o", path("profile.json"), "--"});
-    return run(command, input);
+  /// What to put in front of a program.
+  Command profiler() const { return {STIVA_COMMAND, "run", "-o", path("profile.json"), "--"}; }
+
+  std::string replay(const std::string& events) const {
+    Command command = profiler();
+    command.emplace_back(STIVA_REPLAY);
+    return run(command, events);
+  }
+
+  nlohmann::json report() const {
+    return nlohmann::json::parse(run({STIVA_COMMAND, "report", "--json", path("profile.json")}));
   }
 
   bool reports(const std::string& words) const {
@@ -76,22 +87,95 @@ class Workbench {
 };
 
 #ifdef STIVA_MINI_APPLICATION
-bool add_overhead(const std::string& variant) {
-  return add_benchmark(
-      "profiler/mini_application_" + variant + "/vs_unprofiled", [=](benchmark::State& state) {
-        const Workbench bench;
-        // The plug-in's small allocations keep glibc from trimming its heap, which spares the plain variant
-        // its
-        // page faults and would hide any overhead. So neither side trims.
-        setenv("MALLOC_TRIM_THRESHOLD_", "1073741824", 1);
-        setenv("MALLOC_MMAP_THRESHOLD_", "33554432", 1);
-        const Command application{STIVA_MINI_APPLICATION, "--steps", "40", "--variant", variant};
-        compare(
-            state, at_least(1 / 1.05), [&] { bench.profile(application); }, [&] { bench.run(application); });
-        require(state, bench.reports("Live at the peak"), "the profile has no peak");
-      });
+constexpr int mini_rounds = 7;
+constexpr int mini_steps = 200;
+
+struct Timing {
+  double whole = 0;  ///< seconds, from the start of the process to its end
+  double steps = 0;  ///< seconds, by the application's own timer
+};
+
+/// The application checks its own result, and fails if that is wrong.
+Timing time_mini_application(const Workbench& bench, Command command, const std::string& variant) {
+  command.insert(command.end(),
+                 {STIVA_MINI_APPLICATION, "--steps", std::to_string(mini_steps), "--variant", variant});
+  std::string output;
+  auto run = [&] { output = bench.run(command); };
+  const double whole = seconds_per_call(run, 1);
+  const std::string row = variant == "plain" ? "\nPlain Kokkos" : "\nStiva";
+  return {whole, std::stod(output.substr(output.find(row) + row.size())) * 1e-6 * mini_steps};
 }
-const bool overheads = add_overhead("plain") && add_overhead("stiva");
+
+struct Round {
+  Timing alone;
+  Timing profiled;
+  double measured_saving = 0;   ///< seconds that autopool takes off the steps
+  double estimated_saving = 0;  ///< seconds, by the report
+};
+
+/// A process takes long to start on a GPU, so the benchmarks of one variant share their runs.
+const std::vector<Round>& rounds_of(const std::string& variant) {
+  static std::map<std::string, std::vector<Round>> known;
+  std::vector<Round>& rounds = known[variant];
+  const Workbench bench;
+  while (rounds.size() < mini_rounds) {
+    Round round{time_mini_application(bench, {}, variant),
+                time_mini_application(bench, bench.profiler(), variant)};
+    const nlohmann::json report = bench.report();
+    if (report.at("labels").at(0).at("count") < mini_steps)
+      throw std::runtime_error("the profile lacks steps");
+    if (variant == "plain") {
+      if (report.at("temporaries").at(0).at("sites").empty()) throw std::runtime_error("no call stacks");
+      round.estimated_saving = report.at("gain").at("saving_ns").get<double>() * 1e-9;
+      round.measured_saving =
+          round.alone.steps - time_mini_application(bench, {STIVA_COMMAND, "autopool", "--"}, variant).steps;
+    }
+    rounds.push_back(round);
+  }
+  return rounds;
+}
+
+/// `seconds(round)` gives Stiva's figure and the baseline's. Returns the median of the second over the first.
+template <class Seconds>
+double compare_rounds(benchmark::State& state, const std::string& variant, Seconds seconds) {
+  std::vector<double> own, baselines, ratios;
+  for (const Round& round : rounds_of(variant)) {
+    const auto [figure, baseline] = seconds(round);
+    own.push_back(figure);
+    baselines.push_back(baseline);
+    ratios.push_back(baseline / figure);
+  }
+  for ([[maybe_unused]] auto once : state) state.SetIterationTime(median(own));
+  state.counters["stiva_us"] = median(own) * 1e6;
+  state.counters["baseline_us"] = median(baselines) * 1e6;
+  return median(ratios);
+}
+
+bool add_overhead(const std::string& variant, const std::string& part, double Timing::* time) {
+  const auto body = [=](benchmark::State& state) {
+    const auto seconds = [=](const Round& round) {
+      return std::pair(round.profiled.*time, round.alone.*time);
+    };
+    report_ratio(state, compare_rounds(state, variant, seconds), at_least(1 / 1.05));
+  };
+  return add_benchmark("profiler/mini_application_" + variant + '/' + part + "/vs_unprofiled", body, 1);
+}
+const bool overheads = add_overhead("plain", "steps", &Timing::steps) &&
+                       add_overhead("plain", "whole_process", &Timing::whole) &&
+                       add_overhead("stiva", "steps", &Timing::steps) &&
+                       add_overhead("stiva", "whole_process", &Timing::whole);
+
+// The ratio is the factor between the two, whichever is larger.
+const bool estimate = add_benchmark(
+    "profiler/mini_application_plain/estimated_saving/vs_measured",
+    [](benchmark::State& state) {
+      const double ratio = compare_rounds(state, "plain", [](const Round& round) {
+        return std::pair(round.estimated_saving, round.measured_saving);
+      });
+      require(state, ratio > 0, "autopool saved nothing");
+      report_ratio(state, std::max(ratio, 1 / ratio), at_most(1.5));
+    },
+    1);
 #endif
 
 /// A million rounds of ten events. With a new name each round, every table of the plug-in fills up.
@@ -101,7 +185,7 @@ bool add_memory(const std::string& name, long names) {
     double resident_mib = 0;
     auto play = [&] {
       const std::string events = "churn 1 1000000 " + std::to_string(names) + " finalize resident";
-      resident_mib = std::stod(bench.profile({STIVA_REPLAY}, events)) / 1024;
+      resident_mib = std::stod(bench.replay(events)) / 1024;
     };
     for ([[maybe_unused]] auto round : state) state.SetIterationTime(seconds_per_call(play, 1));
     state.counters["resident_MiB"] = resident_mib;
@@ -118,7 +202,7 @@ const bool memories = add_memory("100_names", 100) && add_memory("1e6_names", 10
 class Ranks {
  public:
   Ranks() {
-    bench_.profile({STIVA_REPLAY}, "churn 1 100000 100 finalize");
+    bench_.replay("churn 1 100000 100 finalize");
     for (int rank = 0; rank < 1000; ++rank) {
       files_.push_back(bench_.path(std::to_string(rank) + ".json"));
       fs::copy_file(bench_.path("profile.json"), files_.back());
