@@ -6,9 +6,9 @@
 #   scripts/compile_gpu.sh LANE [PATTERN]
 #
 #   cuda          Kokkos 5 for an H100, with the nvcc on the PATH or else conda-forge's
-#   cuda-oldest   Kokkos 4.5 and Kokkos Kernels for a V100, with CUDA 12.2 as a language of CMake
+#   cuda-oldest   Kokkos 4.5 and Kokkos Kernels for a V100, with CUDA 12.2 as a language of CMake; no lone headers
 #   hip           Kokkos 5 for an MI250
-#   hip-apu       Kokkos 5 for an MI300A, whose memory the host shares; the library alone
+#   hip-apu       Kokkos 5 for an MI300A, whose memory the host shares; the library and the device tests
 #   sycl          Kokkos 5 for any Intel GPU, with DPC++
 set -euo pipefail
 # shellcheck source=scripts/lib/build.sh
@@ -26,10 +26,14 @@ case $#:${1:-} in
   *) usage >&2 && exit 2 ;;
 esac
 
+pattern=.
+[[ $1 != hip-apu ]] || pattern='/(src|unit_tests/device)/'
+
 configure_gpu "$1"
 build=$root/build/gpu/$1
-# The tests of the layers that know no Kokkos are left to the host's builds.
-mapfile -t objects < <(ninja -C "$build" -t inputs all | grep '\.o$' | grep -v '/unit_tests/pool/' | grep -E -- "${2:-.}")
+# Left out: the tests that know no Kokkos, and those that build other tests' sources again.
+mapfile -t objects < <(ninja -C "$build" -t inputs all | grep '\.o$' | grep -E -- "${2:-$pattern}" |
+  grep -vE '/unit_tests/(pool|backend|autopool)/|/(hidden_second|test_exact_fast_math)\.dir/')
 if ((${#objects[@]} == 0)); then
   echo "compile_gpu: no object matches ${2:-}" >&2
   exit 2

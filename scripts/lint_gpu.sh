@@ -22,12 +22,12 @@ tidy() {
 }
 
 configure_gpu cuda
-toolkit=$(dirname "$(dirname "$(realpath "$(command -v nvcc)")")")
-headers=("$toolkit"/targets/*/include)
+# The nvcc on the PATH may be a link or a script.
+toolkit=$(nvcc --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p')
 tests=$(grep -rl KOKKOS_ENABLE_CUDA unit_tests | cut -d/ -f1,2 | sort -u | paste -sd'|')
 tidy cuda "$library|/($tests)/" -removed-arg={-extended-lambda,-arch=sm_90} \
   -extra-arg-before={-xcuda,--cuda-host-only,--cuda-path="$toolkit",-Wno-unknown-cuda-version} \
-  -extra-arg=-isystem"${headers[0]}"{,/cccl}
+  -extra-arg=-isystem"$toolkit/include/cccl"
 
 # ROCm 6 reads a macro that Clang 22 no longer defines.
 configure_gpu hip

@@ -60,7 +60,7 @@ configure_gpu() {
     cuda) use_cuda ;;
     cuda-oldest) use_oldest_cuda ;;
     hip) use_hip gfx90a AMD_GFX90A ;;
-    hip-apu) use_hip gfx942 AMD_GFX942_APU; options+=(-DSTIVA_ENABLE_TESTS=OFF) ;;
+    hip-apu) use_hip gfx942 AMD_GFX942_APU ;;
     sycl) use_sycl ;;
   esac
   cmake -S "$root/scripts/gpu" -B "$root/build/gpu/$1" "${options[@]}" >/dev/null
