@@ -13,7 +13,7 @@ bool poll_words(const volatile std::uint64_t* words, int count) {
   const auto deadline = Clock::now() + std::chrono::milliseconds(2);
   unsigned spins = 0;
   for (int i = 0; i < count; ++i) {
-    while (words[i] == 0) {
+    while (words[i] == unwritten_word) {
       if (++spins % spins_between_clock_reads == 0 && Clock::now() > deadline) return false;
     }
   }

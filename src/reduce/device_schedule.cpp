@@ -70,18 +70,29 @@ GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_pe
   return grid;
 }
 
-BoxSchedule box_schedule(const Machine& machine, std::int64_t plane, std::int64_t planes) {
-  // A functor may take long over one index, so half of the threads that fit have one before any has two.
-  constexpr std::int64_t rounds_in_later_waves = 32;
-  constexpr std::int64_t max_waves = 8;
-  const std::int64_t wave = std::max<std::int64_t>(machine.teams_per_wave() / 2, 1);
-  const std::int64_t rounds = divide_up(plane * planes, machine.team_size);
-  const std::int64_t threads =
-      std::clamp(rounds / rounds_in_later_waves, wave, wave * max_waves) * machine.team_size;
-
+BoxSchedule box_schedule(const Machine& machine, std::size_t value_bytes, int rank, std::int64_t plane,
+                         std::int64_t planes) {
   BoxSchedule schedule;
-  if (rounds > 0) {
-    schedule.depth = divide_up(planes, std::clamp<std::int64_t>(threads / plane, 1, planes));
+  // One thread, because Kokkos joins nothing over an empty range.
+  if (plane == 0 || planes == 0) return schedule;
+
+  // A functor may take long over one index, so all threads that fit have one before any has two. Further
+  // waves even out the load, if each team still has enough to do to outweigh joining its values.
+  const std::int64_t rounds_in_later_waves = 32 * divide_up(static_cast<std::int64_t>(value_bytes), 32);
+  constexpr std::int64_t max_waves = 4;
+  const auto fit_in_scratch = static_cast<std::int64_t>(machine.scratch_per_multiprocessor /
+                                                        ((value_bytes + 16) * machine.team_size));
+  const std::int64_t wave =
+      std::clamp<std::int64_t>(fit_in_scratch * machine.multiprocessors, 1, machine.teams_per_wave());
+  const std::int64_t rounds = divide_up(plane * planes, machine.team_size);
+  std::int64_t teams = std::clamp(rounds / (rounds_in_later_waves * wave), std::int64_t{1}, max_waves) * wave;
+
+  if (rank == 1) {
+    schedule.depth = divide_up(rounds, teams);
+    teams = divide_up(rounds, schedule.depth);
+  } else {
+    schedule.depth =
+        divide_up(planes, std::clamp<std::int64_t>(teams * machine.team_size / plane, 1, planes));
     std::int64_t segments = divide_up(planes, schedule.depth);
     if (plane >= machine.team_size) {
       // A thread's planes are neighbours, which a stencil finds in cache.
@@ -97,11 +108,11 @@ BoxSchedule box_schedule(const Machine& machine, std::int64_t plane, std::int64_
       schedule.last_depth = schedule.depth - 1;
     }
     schedule.items = segments * plane;
+    teams = std::min(divide_up(schedule.items, machine.team_size), 2 * wave * max_waves);
   }
-  const std::int64_t teams =
-      std::clamp<std::int64_t>(divide_up(schedule.items, machine.team_size), 1, 2 * wave * max_waves);
   schedule.grid = {
       .team_size = machine.team_size, .parts = static_cast<int>(teams), .lanes = machine.team_size};
+  schedule.team_bits = std::countr_zero(static_cast<unsigned>(machine.team_size));
   return schedule;
 }
 

@@ -120,12 +120,51 @@ TYPED_TEST(GpuKernels, ReduceAFunctorOverABox) {
     using Functor = AddWeighted<decltype(x.view)>;
     const Kokkos::MDRangePolicy<TypeParam, Kokkos::Rank<3>> policy(
         {0, 0, 0}, {x.extents[0], x.extents[1], x.extents[2]});
-    using Where = reduction::Addresses<TypeParam, double>;
-    reduction::reduce_box_on_device("box", launcher, reduction::box_of(policy),
-                                    reduction::Rules<void, Functor, double>(Functor{x.view}, total),
-                                    Where{{{&total}}}, true);
+    reduction::reduce_box_on_device<void>("box", launcher, reduction::box_of(policy), Functor{x.view}, total);
     EXPECT_EQ(total, expected);
   });
+}
+
+struct AddIndex {
+  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t& total) const { total += i; }
+};
+
+struct CountResidues {
+  using value_type = std::int64_t[];
+  int value_count;
+  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t* counts) const { ++counts[i % value_count]; }
+};
+
+TYPED_TEST(GpuKernels, ReduceValuesAndArraysOverARange) {
+  for_random_views<TypeParam>(7, [](auto& launcher, const auto& x) {
+    const auto length = static_cast<std::int64_t>(x.view.size());
+    const auto box = reduction::box_of(Kokkos::RangePolicy<TypeParam>(5, 5 + length));
+    std::int64_t total = -1;
+    reduction::reduce_box_on_device<void>("range", launcher, box, AddIndex(), total);
+    EXPECT_EQ(total, length * (length + 9) / 2);
+
+    const CountResidues functor{static_cast<int>(1 + length % 64)};
+    std::vector<std::int64_t> expected(functor.value_count), counts(functor.value_count, -1);
+    for (std::int64_t i = 5; i < 5 + length; ++i) functor(i, expected.data());
+    std::int64_t* const result = counts.data();
+    reduction::reduce_array_on_device<void>("array", launcher, box, functor, result);
+    EXPECT_EQ(counts, expected);
+  });
+}
+
+struct GiveOnce {
+  std::uint64_t word;
+  KOKKOS_FUNCTION void operator()(int, std::uint64_t& total) const { total += word; }
+};
+
+TYPED_TEST(GpuKernels, DeliverAValueThatLooksUnwritten) {
+  const TypeParam exec;
+  detail::Launcher launcher(exec);
+  std::uint64_t total = 0;
+  reduction::reduce_box_on_device<void>("unlucky", launcher,
+                                        reduction::box_of(Kokkos::RangePolicy<TypeParam>(0, 1)),
+                                        GiveOnce{detail::unwritten_word}, total);
+  EXPECT_EQ(total, detail::unwritten_word);
 }
 
 TYPED_TEST(GpuKernels, AddExactly) {

@@ -97,10 +97,10 @@ TEST(DeviceLimits, HoldEveryNamedReduction) {
 }
 
 TEST(DeviceLimits, HoldTheDropInsLargestValue) {
-  using Value = std::array<double, 8>;
+  using Value = std::array<char, detail::reduction::max_value_bytes>;
   for_each_gpu_and_matrix([](const Gpu& gpu, const Shape& box) {
-    const auto schedule =
-        detail::reduction::box_schedule(detail::fitted_for<Value>(gpu.machine), box.extent[0], box.extent[1]);
+    const auto schedule = detail::reduction::box_schedule(detail::fitted_for<Value>(gpu.machine),
+                                                          sizeof(Value), 2, box.extent[0], box.extent[1]);
     ASSERT_TRUE(kokkos_accepts<Value>(gpu, schedule.grid));
   });
 }

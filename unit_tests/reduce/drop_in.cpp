@@ -131,11 +131,15 @@ struct JoinsByValue : AddOne<DefaultExec> {
   [[maybe_unused]] KOKKOS_FUNCTION void join(double& total, double other) const { total += other; }
 };
 
-using detail::reduction::has_fast_path;
-static_assert(has_fast_path<Kokkos::RangePolicy<>, AddOne<DefaultExec>, double>());
-static_assert(has_fast_path<Kokkos::RangePolicy<>, WithMembers, Kokkos::Max<double>>());
-static_assert(has_fast_path<Kokkos::MDRangePolicy<Kokkos::Rank<2>, Tagged::Highest>, Tagged, int>());
-static_assert(!has_fast_path<Kokkos::RangePolicy<>, JoinsByValue, double>());
+using detail::reduction::Obstacle;
+using detail::reduction::obstacle_in_types;
+static_assert(obstacle_in_types<Kokkos::RangePolicy<>, AddOne<DefaultExec>, double>() == Obstacle::None);
+static_assert(obstacle_in_types<Kokkos::RangePolicy<>, WithMembers, Kokkos::Max<double>>() == Obstacle::None);
+static_assert(obstacle_in_types<Kokkos::MDRangePolicy<Kokkos::Rank<2>, Tagged::Highest>, Tagged, int>() ==
+              Obstacle::None);
+static_assert(obstacle_in_types<Kokkos::RangePolicy<>, JoinsByValue, double>() == Obstacle::Members);
+static_assert(obstacle_in_types<Kokkos::RangePolicy<>, Histogram, int[3]>() ==
+              (is_device<DefaultExec> ? Obstacle::None : Obstacle::NothingToGain));
 
 STIVA_BACKEND_SUITE(DropIn);
 
@@ -215,7 +219,7 @@ TYPED_TEST(DropIn, VisitsEachPointOfABoxOnce) {
   }
 }
 
-TYPED_TEST(DropIn, ForwardsTeamsAndArrays) {
+TYPED_TEST(DropIn, TakesTeamsAndArrays) {
   EXPECT_EQ(count_teams<TypeParam>(), 7);
   int counts[3] = {};
   stiva::parallel_reduce(Kokkos::RangePolicy<TypeParam>(0, 10), Histogram(), counts);

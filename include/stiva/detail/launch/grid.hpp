@@ -69,10 +69,10 @@ struct GridKernel {
   using State = typename Work::State;
 
   GridShape grid;
-  unsigned* counters;      ///< one a tile
-  State* partials;         ///< [part][output]
-  Mailbox<State> to_host;  ///< one a part, instead of the two above
   Work work;
+  unsigned* counters = nullptr;  ///< one per tile
+  State* partials = nullptr;     ///< [part][output]
+  Mailbox<State> to_host = {};   ///< one per part, instead of the two above
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
     constexpr bool one = Work::has_one_output;
@@ -106,37 +106,41 @@ struct GridKernel {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION State join_partials(const State* first, std::int64_t pitch, int lane) const {
-    // Several loads at a time: the whole device waits for this team.
-    constexpr int in_flight = sizeof(State) <= 16 ? 4 : 1;
     State state = work.start();
-    for (int part = lane; part < grid.parts; part += in_flight * grid.lanes) {
-      State loaded[in_flight];
-      for (int k = 0; k < in_flight; ++k) {
-        const int mine = part + k * grid.lanes;
-        loaded[k] = mine < grid.parts ? first[mine * pitch] : work.start();
+    if constexpr (sizeof(State) > 16) {
+      for (int part = lane; part < grid.parts; part += grid.lanes) work.join(state, first[part * pitch]);
+    } else {
+      // Several loads at a time: the whole device waits for this team.
+      constexpr int in_flight = 4;
+      for (int part = lane; part < grid.parts; part += in_flight * grid.lanes) {
+        State loaded[in_flight];
+        for (int k = 0; k < in_flight; ++k) {
+          const int mine = part + k * grid.lanes;
+          loaded[k] = mine < grid.parts ? first[mine * pitch] : work.start();
+        }
+        for (int k = 0; k < in_flight; ++k) work.join(state, loaded[k]);
       }
-      for (int k = 0; k < in_flight; ++k) work.join(state, loaded[k]);
     }
     return state;
   }
 };
 
+/// It takes the kernel, and not its Work, to spare a user's functor a copy.
 template <class Exec, class Work>
-void run_grid(const std::string& label, Launcher<Exec>& launcher, const GridShape& grid, const Work& work) {
+void run_grid(const std::string& label, Launcher<Exec>& launcher, GridKernel<Exec, Work>& kernel) {
   using State = typename Work::State;
-  unsigned* counters = nullptr;
-  State* partials = nullptr;
-  if (grid.parts > 1) {
-    counters = static_cast<unsigned*>(launcher.workspace.zeroed(grid.tiles * sizeof(unsigned)));
-    partials = static_cast<State*>(launcher.workspace.device(grid.parts * grid.outputs * sizeof(State)));
+  const GridShape& grid = kernel.grid;
+  if (grid.parts > 1 && !kernel.to_host) {
+    kernel.counters = static_cast<unsigned*>(launcher.workspace.zeroed(grid.tiles * sizeof(unsigned)));
+    kernel.partials =
+        static_cast<State*>(launcher.workspace.device(grid.parts * grid.outputs * sizeof(State)));
   }
   launch_teams(label, launcher.exec, launcher.machine,
-               {grid.tiles * grid.parts, grid.team_size, team_array_bytes<State>(grid.team_size)},
-               GridKernel<Exec, Work>{grid, counters, partials, {}, work});
+               {grid.tiles * grid.parts, grid.team_size, team_array_bytes<State>(grid.team_size)}, kernel);
 }
 
 /// Beyond this, the teams' writes to the host take longer than a join on the device.
-inline constexpr int max_parts_for_the_host = 64;
+inline constexpr int max_parts_for_the_host = 256;
 
 inline bool suits_the_host(const Machine& machine, const GridShape& grid) {
   return machine.can_poll && grid.parts > 1 && grid.parts <= std::min(grid.lanes, max_parts_for_the_host);
@@ -145,12 +149,12 @@ inline bool suits_the_host(const Machine& machine, const GridShape& grid) {
 /// Waits, and returns the state that run_grid would have passed to `finish`, bit for bit.
 template <class Exec, JoinsOnHost Work>
 typename Work::State run_grid_to_host(const std::string& label, const char* wait_label,
-                                      Launcher<Exec>& launcher, const GridShape& grid, const Work& work) {
+                                      Launcher<Exec>& launcher, GridKernel<Exec, Work>& kernel) {
   using State = typename Work::State;
-  const Mailbox<State> mailboxes(launcher, grid.parts);
-  launch_teams(label, launcher.exec, launcher.machine,
-               {grid.parts, grid.team_size, team_array_bytes<State>(grid.team_size)},
-               GridKernel<Exec, Work>{grid, nullptr, nullptr, mailboxes, work});
+  const GridShape& grid = kernel.grid;
+  const Work& work = kernel.work;
+  const Mailbox<State> mailboxes = kernel.to_host = Mailbox<State>(launcher, grid.parts);
+  run_grid(label, launcher, kernel);
   mailboxes.wait_for_row(launcher, wait_label, grid.parts);
 
   State states[max_parts_for_the_host] = {};

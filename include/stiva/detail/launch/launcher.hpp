@@ -3,6 +3,7 @@
 
 #include <stiva/detail/backend/machine.hpp>
 #include <stiva/detail/runtime/workspace.hpp>
+#include <stiva/detail/support/settings.hpp>
 
 namespace stiva::detail {
 
@@ -11,7 +12,10 @@ template <class Exec>
 struct Launcher {
   explicit Launcher(const Exec& instance) : Launcher(instance, machine_of(instance)) {}
   Launcher(const Exec& instance, const Machine& limits)
-      : exec(instance), machine(limits), workspace(instance) {}
+      : exec(instance), machine(limits), workspace(instance) {
+    // Only a fence prints what kernels printed, and reports their faults.
+    if (settings().check) machine.can_poll = false;
+  }
 
   const Exec& exec;
   Machine machine;

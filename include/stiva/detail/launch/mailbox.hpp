@@ -18,11 +18,15 @@
 
 namespace stiva::detail {
 
-/// Spins until no word is 0. Gives up after about two milliseconds: a kernel that failed never writes, and
-/// beside a longer one a fence costs nothing.
+/// What a mailbox's words hold until they are written. A value with such a word is still delivered, but by
+/// a fence.
+inline constexpr std::uint64_t unwritten_word = 0x7FF5'A5C3'9E1D'B247;
+
+/// Spins until every word is written. Gives up after about two milliseconds: a kernel that failed never
+/// writes, and beside a longer one a fence costs nothing.
 STIVA_API bool poll_words(const volatile std::uint64_t* words, int count);
 
-/// Each word holds four bytes of the value and a flag, so the words may arrive in any order.
+/// The words of the value may arrive in any order.
 template <class T>
 class Mailbox {
  public:
@@ -33,7 +37,7 @@ class Mailbox {
   explicit Mailbox(Launcher<Exec>& launcher, int count = 1)
       : words_(static_cast<std::uint64_t*>(
             launcher.workspace.host_visible(count * word_count * sizeof(std::uint64_t)))) {
-    for (int i = 0; i < count * word_count; ++i) words_[i] = 0;
+    for (int i = 0; i < count * word_count; ++i) words_[i] = unwritten_word;
   }
 
   KOKKOS_FUNCTION Mailbox operator[](int index) const {
@@ -45,11 +49,11 @@ class Mailbox {
   KOKKOS_FUNCTION explicit operator bool() const { return words_ != nullptr; }
 
   KOKKOS_FUNCTION void post(const T& value) const {
-    std::uint32_t pieces[word_count] = {};
+    std::uint64_t pieces[word_count] = {};
     memcpy(pieces, static_cast<const void*>(&value), sizeof(T));
     // The caller may go on to read what this kernel, or an earlier one, wrote to pinned or shared memory.
     release_to_host();
-    for (int i = 0; i < word_count; ++i) words_[i] = std::uint64_t{1} << 32 | pieces[i];
+    for (int i = 0; i < word_count; ++i) words_[i] = pieces[i];
   }
 
   template <class Exec>
@@ -64,15 +68,15 @@ class Mailbox {
   }
 
   T read() const {
-    std::uint32_t pieces[word_count];
-    for (int i = 0; i < word_count; ++i) pieces[i] = static_cast<std::uint32_t>(words_[i]);
+    std::uint64_t pieces[word_count];
+    for (int i = 0; i < word_count; ++i) pieces[i] = words_[i];
     T value;
     std::memcpy(static_cast<void*>(&value), pieces, sizeof(T));
     return value;
   }
 
  private:
-  static constexpr int word_count = (sizeof(T) + 3) / 4;
+  static constexpr int word_count = (sizeof(T) + 7) / 8;
 
   volatile std::uint64_t* words_ = nullptr;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <stiva/detail/backend/traits.hpp>
 
@@ -12,6 +13,12 @@ namespace stiva::detail {
 /// Without this hint Kokkos may pass a kernel of 512 bytes through constant memory, and wait for that to be
 /// free.
 using AsArgument = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
+
+/// Arguments may end at 4 KiB. Beyond that the hint would mean global memory, which is slower than Kokkos'
+/// own choice.
+template <class Kernel>
+using PassedBest =
+    std::conditional_t<sizeof(Kernel) <= 3584, AsArgument, Kokkos::Experimental::WorkItemProperty::None_t>;
 
 template <class Exec>
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>, AsArgument>;

@@ -49,7 +49,7 @@ void launch_teams(const std::string& label, const Exec& exec, const Machine& mac
   if constexpr (is_device<Exec>) prepare_for_teams(exec);
   // With no bound, unlike a bound of 1, the compiler still aims for several teams.
   using Bounds = Kokkos::LaunchBounds<max_team_size, (Resident > 1 ? Resident : 0)>;
-  Kokkos::TeamPolicy<Exec, Bounds, AsArgument> policy(exec, launch.teams, launch.team_size);
+  Kokkos::TeamPolicy<Exec, Bounds, PassedBest<Kernel>> policy(exec, launch.teams, launch.team_size);
   policy.set_scratch_size(0, Kokkos::PerTeam(launch.scratch_bytes));
   Kokkos::parallel_for(label, policy, kernel);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <type_traits>
 
 #include <Kokkos_Core.hpp>
@@ -236,6 +237,9 @@ struct ShortAxesKernel {
   }
 };
 
+/// Kokkos sizes an instance's scratch for reductions, and then launches, without a lock between the two.
+STIVA_API std::mutex& kokkos_reduce_mutex();
+
 /// The `kokkos` strategy: each index of a Kokkos::parallel_reduce is one thread's share of a Work.
 template <class Work>
 struct ShareReducer {
@@ -253,34 +257,40 @@ struct ShareReducer {
 };
 
 template <class Exec, class Work>
-void run_whole_view(const char* label, Launcher<Exec>& launcher, const GridShape& grid, const Work& work) {
-  if (uses_grid<Exec>()) return run_grid(label, launcher, grid, work);
+void run_whole_view(const char* label, Launcher<Exec>& launcher, GridKernel<Exec, Work>& kernel) {
+  if (uses_grid<Exec>()) return run_grid(label, launcher, kernel);
   using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, AsArgument>;
-  const int shares = grid.parts * grid.lanes;
-  Kokkos::parallel_reduce(label, Policy(launcher.exec, 0, shares), ShareReducer<Work>{shares, work});
+  const int shares = kernel.grid.parts * kernel.grid.lanes;
+  const std::lock_guard lock(kokkos_reduce_mutex());
+  Kokkos::parallel_reduce(label, Policy(launcher.exec, 0, shares), ShareReducer<Work>{shares, kernel.work});
+}
+
+template <class Op, class Exec, class Converter>
+auto whole_view_kernel(const Launcher<Exec>& launcher, const Source<Op>& source, const Plan& plan,
+                       const Destination<Converter>& destination) {
+  const WholeView<Op, Converter> work{{}, destination, {source, plan}};
+  return GridKernel<Exec, WholeView<Op, Converter>>{work.grid(launcher.machine), work};
 }
 
 template <class Op, class Exec, class Converter>
 void reduce_on_device(const char* label, Launcher<Exec>& launcher, const Source<Op>& source, const Plan& plan,
                       const Destination<Converter>& destination) {
-  const WholeView<Op, Converter> work{{}, destination, {source, plan}};
-  run_whole_view(label, launcher, work.grid(launcher.machine), work);
+  auto kernel = whole_view_kernel(launcher, source, plan, destination);
+  run_whole_view(label, launcher, kernel);
 }
 
 template <class Op, class Exec>
 typename Op::Result reduce_on_device(const char* label, Launcher<Exec>& launcher, const Source<Op>& source,
                                      const Plan& plan) {
   using Result = typename Op::Result;
-  using Work = WholeView<Op, Convert<Result>>;
-  Work work{{}, {}, {source, plan}};
-  const GridShape grid = work.grid(launcher.machine);
-  if constexpr (JoinsOnHost<Work>) {
-    if (uses_grid<Exec>() && suits_the_host(launcher.machine, grid))
-      return Op::finish(run_grid_to_host(label, label, launcher, grid, work));
+  auto kernel = whole_view_kernel(launcher, source, plan, Destination<Convert<Result>>());
+  if constexpr (JoinsOnHost<decltype(kernel.work)>) {
+    if (uses_grid<Exec>() && suits_the_host(launcher.machine, kernel.grid))
+      return Op::finish(run_grid_to_host(label, label, launcher, kernel));
   }
-  work.destination.mailbox = Mailbox<Result>(launcher);
-  run_whole_view(label, launcher, grid, work);
-  return work.destination.mailbox.wait(launcher, label);
+  const Mailbox<Result> mailbox = kernel.work.destination.mailbox = Mailbox<Result>(launcher);
+  run_whole_view(label, launcher, kernel);
+  return mailbox.wait(launcher, label);
 }
 
 template <class Op, class Exec, class Out>
@@ -294,7 +304,8 @@ void reduce_axes_on_device(const char* label, Launcher<Exec>& launcher, const So
                                          Kernel{grid, source, out, plan});
   } else {
     const LongAxes<Op, Out> work{{}, out, plan.kept, {source, plan.reduced}};
-    run_grid(label, launcher, work.grid(launcher.machine, plan), work);
+    GridKernel<Exec, LongAxes<Op, Out>> kernel{work.grid(launcher.machine, plan), work};
+    run_grid(label, launcher, kernel);
   }
 }
 

@@ -5,8 +5,9 @@
 
 #include <Kokkos_Core.hpp>
 
-// What Kokkos::parallel_reduce does with a functor and its results: which init, join and final it takes,
-// where the result goes, and whether it waits.
+#include <stiva/detail/reduce/results.hpp>
+
+// Which init, join and final Kokkos::parallel_reduce takes for a functor and its results.
 
 namespace stiva::detail::reduction {
 
@@ -24,20 +25,24 @@ struct Signature<Owner, void, Parameters...> {
   static void matches(void (*)(Parameters...));
 };
 
+/// How members take a value. That of an array reduction, a T[], goes by pointer.
+template <class V>
+using Ref = std::conditional_t<std::is_array_v<V>, std::remove_extent_t<V>*, V&>;
+
 template <class Owner, class Tag, class V>
-concept HasInit = requires { Signature<Owner, Tag, V&>::matches(&Owner::init); };
+concept HasInit = requires { Signature<Owner, Tag, Ref<V>>::matches(&Owner::init); };
 template <class Owner, class Tag, class V>
-concept HasJoin = requires { Signature<Owner, Tag, V&, const V&>::matches(&Owner::join); };
+concept HasJoin = requires { Signature<Owner, Tag, Ref<V>, Ref<const V>>::matches(&Owner::join); };
 template <class Owner, class Tag, class V>
-concept HasFinal = requires { Signature<Owner, Tag, V&>::matches(&Owner::final); };
+concept HasFinal = requires { Signature<Owner, Tag, Ref<V>>::matches(&Owner::final); };
 
 /// Kokkos 5 takes any member that it can call. `Tags` is the tag, or nothing.
 template <class Owner, class Tag, class V, class... Tags>
-inline constexpr bool versions_agree = HasInit<Owner, Tag, V> == requires(const Owner& owner, V& value) {
+inline constexpr bool versions_agree = HasInit<Owner, Tag, V> == requires(const Owner& owner, Ref<V> value) {
   owner.init(Tags()..., value);
-} && HasJoin<Owner, Tag, V> == requires(const Owner& owner, V& value, const V& other) {
+} && HasJoin<Owner, Tag, V> == requires(const Owner& owner, Ref<V> value, Ref<const V> other) {
   owner.join(Tags()..., value, other);
-} && HasFinal<Owner, Tag, V> == requires(const Owner& owner, V& value) { owner.final(Tags()..., value); };
+} && HasFinal<Owner, Tag, V> == requires(const Owner& owner, Ref<V> value) { owner.final(Tags()..., value); };
 
 template <class Owner, class Tag, class V>
 inline constexpr bool has_clear_members = versions_agree<Owner, Tag, V, Tag>;
@@ -48,16 +53,18 @@ inline constexpr bool has_clear_members<Owner, void, V> = versions_agree<Owner, 
 template <class Owner, class Tag, class V>
 struct Members {
   KOKKOS_FORCEINLINE_FUNCTION static void init([[maybe_unused]] const Owner& owner,
-                                               [[maybe_unused]] V& fresh) {
+                                               [[maybe_unused]] Ref<V> fresh) {
     if constexpr (HasInit<Owner, Tag, V> && std::is_void_v<Tag>) {
       owner.init(fresh);
     } else if constexpr (HasInit<Owner, Tag, V>) {
       owner.init(Tag(), fresh);
     }
   }
-  KOKKOS_FORCEINLINE_FUNCTION static void join([[maybe_unused]] const Owner& owner, V& value,
-                                               const V& other) {
-    if constexpr (!HasJoin<Owner, Tag, V>) {
+  KOKKOS_FORCEINLINE_FUNCTION static void join([[maybe_unused]] const Owner& owner, Ref<V> value,
+                                               Ref<const V> other) {
+    if constexpr (!HasJoin<Owner, Tag, V> && std::is_array_v<V>) {
+      for (int i = 0; i < static_cast<int>(owner.value_count); ++i) value[i] += other[i];
+    } else if constexpr (!HasJoin<Owner, Tag, V>) {
       value += other;
     } else if constexpr (std::is_void_v<Tag>) {
       owner.join(value, other);
@@ -66,7 +73,7 @@ struct Members {
     }
   }
   KOKKOS_FORCEINLINE_FUNCTION static void final([[maybe_unused]] const Owner& owner,
-                                                [[maybe_unused]] V& value) {
+                                                [[maybe_unused]] Ref<V> value) {
     if constexpr (HasFinal<Owner, Tag, V> && std::is_void_v<Tag>) {
       owner.final(value);
     } else if constexpr (HasFinal<Owner, Tag, V>) {
@@ -74,46 +81,6 @@ struct Members {
     }
   }
 };
-
-/// One result argument: a variable, a View or a reducer.
-template <class R>
-struct Target {
-  using Value = R;
-  using Space = Kokkos::HostSpace;
-  static constexpr bool is_scalar = !std::is_array_v<R> && !std::is_pointer_v<R>;
-  static Value* address(R& variable) { return &variable; }
-  static bool waits(const R& /*variable*/) { return true; }
-};
-
-template <class R>
-  requires Kokkos::is_view<R>::value
-struct Target<R> {
-  using Value = typename R::value_type;
-  using Space = typename R::memory_space;
-  static constexpr bool is_scalar = R::rank() == 0;
-  static Value* address(const R& view) { return view.data(); }
-  static bool waits(const R& /*view*/) { return false; }
-};
-
-template <class R>
-  requires Kokkos::is_reducer<R>::value
-struct Target<R> {
-  using Value = std::remove_const_t<typename R::value_type>;
-  using View = typename R::result_view_type;
-  using Space = typename View::memory_space;
-  static constexpr bool is_scalar = View::rank() == 0 && std::is_same_v<typename View::value_type, Value>;
-  static Value* address(const R& reducer) { return reducer.view().data(); }
-  static bool waits([[maybe_unused]] const R& reducer) {
-    if constexpr (requires { reducer.references_scalar(); }) {
-      return reducer.references_scalar();
-    } else {
-      return true;
-    }
-  }
-};
-
-template <class R>
-using ValueOf = typename Target<R>::Value;
 
 template <class Tag, class Functor, class... Arguments>
 KOKKOS_FORCEINLINE_FUNCTION void call_with_tag(const Functor& functor, Arguments&... arguments) {
@@ -189,27 +156,31 @@ struct Rules<Tag, Functor, R> {
   }
 };
 
-template <int I, class T>
-struct Slot {
-  T held;
+/// An array reduction: the functor's value_type is a T[], of length value_count.
+template <class Tag, class Functor>
+struct ArrayRules {
+  using Element = std::remove_extent_t<typename Functor::value_type>;
+  using Value = Element*;
+  using Own = Members<Functor, Tag, Element[]>;
+  static constexpr bool is_clear = has_clear_members<Functor, Tag, Element[]>;
+  static constexpr bool has_tagged_init = !std::is_void_v<Tag> && HasInit<Functor, Tag, Element[]>;
+
+  Functor functor;
+
+  KOKKOS_FORCEINLINE_FUNCTION int count() const { return static_cast<int>(functor.value_count); }
+  KOKKOS_FORCEINLINE_FUNCTION void init(Element* fresh) const {
+    for (int i = 0; i < count(); ++i) fresh[i] = Element();
+    Own::init(functor, fresh);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void join(Element* values, const Element* others) const {
+    Own::join(functor, values, others);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void final(Element* values) const { Own::final(functor, values); }
+  template <class... Index>
+  KOKKOS_FORCEINLINE_FUNCTION void add(Element* values, const Index&... index) const {
+    call_with_tag<Tag>(functor, index..., values);
+  }
 };
-
-/// A tuple that device code can use; `pick<I>` reads it.
-template <class Indices, class... T>
-struct SlotList;
-template <int... I, class... T>
-struct SlotList<std::integer_sequence<int, I...>, T...> : Slot<I, T>... {};
-template <class... T>
-using Slots = SlotList<std::make_integer_sequence<int, sizeof...(T)>, T...>;
-
-template <int I, class T>
-KOKKOS_FORCEINLINE_FUNCTION T& pick(Slot<I, T>& slot) {
-  return slot.held;
-}
-template <int I, class T>
-KOKKOS_FORCEINLINE_FUNCTION const T& pick(const Slot<I, T>& slot) {
-  return slot.held;
-}
 
 template <class Indices, class Tag, class Functor, class... Results>
 struct CombinedRules;
@@ -245,32 +216,11 @@ struct Rules : CombinedRules<std::make_integer_sequence<int, sizeof...(Results)>
   using Rules::CombinedRules::CombinedRules;
 };
 
-/// The results' addresses. A kernel stores those in memory that it can reach, and the host stores the others.
-template <class Exec, class Indices, class... Results>
-struct AddressList;
-template <class Exec, int... I, class... Results>
-struct AddressList<Exec, std::integer_sequence<int, I...>, Results...> {
-  template <class R>
-  static constexpr bool reaches = Kokkos::SpaceAccessibility<Exec, typename Target<R>::Space>::accessible;
-  static constexpr bool reaches_all = (reaches<Results> && ...);
-
-  Slots<ValueOf<Results>*...> addresses;
-
-  template <bool Reached, class Value>
-  KOKKOS_FORCEINLINE_FUNCTION void store([[maybe_unused]] const Value& value) const {
-    if constexpr (sizeof...(Results) == 1) {
-      store_if<reaches_all == Reached>(pick<0>(addresses), value);
-    } else {
-      (store_if<reaches<Results> == Reached>(pick<I>(addresses), pick<I>(value)), ...);
-    }
-  }
-
-  template <bool Wanted, class V>
-  KOKKOS_FORCEINLINE_FUNCTION static void store_if(V* address, const V& value) {
-    if (Wanted && address != nullptr) *address = value;
-  }
-};
-template <class Exec, class... Results>
-using Addresses = AddressList<Exec, std::make_integer_sequence<int, sizeof...(Results)>, Results...>;
+template <class Rules>
+KOKKOS_FORCEINLINE_FUNCTION typename Rules::Value start_value(const Rules& rules) {
+  auto value = typename Rules::Value();
+  rules.init(value);
+  return value;
+}
 
 }  // namespace stiva::detail::reduction

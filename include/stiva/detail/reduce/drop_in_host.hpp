@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/reduce/box.hpp>
+#include <stiva/detail/reduce/rules.hpp>
+
+// stiva::parallel_reduce on a CPU.
+
+namespace stiva::detail::reduction {
+
+/// A CPU adds floating-point numbers one after another unless it is given independent lanes.
+template <class Rules>
+inline constexpr bool has_lanes = Rules::commutes && std::is_floating_point_v<typename Rules::Value>;
+
+/// Each index of a Kokkos::parallel_reduce is one thread's share of a Box, which it walks row by row.
+template <class Box, class Rules>
+struct ShareOfBox {
+  using value_type = typename Rules::Value;
+  static constexpr int lane_count = has_lanes<Rules> ? 8 : 1;
+
+  Box box;
+  std::int64_t share_length;
+  Rules rules;
+
+  KOKKOS_FUNCTION void init(value_type& value) const { value = start_value(rules); }
+  KOKKOS_FUNCTION void join(value_type& value, const value_type& other) const { rules.join(value, other); }
+
+  void operator()(std::int64_t share, value_type& value) const {
+    value_type lanes[lane_count];
+    std::fill_n(lanes, lane_count, start_value(rules));
+    value_type tail = value;
+    std::int64_t point[Box::rank];
+    box.locate(share * share_length, point);
+    for (std::int64_t left = std::min(share_length, box.size() - share * share_length); left > 0;
+         next_row(point)) {
+      const std::int64_t end = std::min(box.lower[0] + box.extent[0].length(), point[0] + left);
+      left -= end - point[0];
+      if constexpr (lane_count > 1) {
+        for (; point[0] + lane_count <= end; point[0] += lane_count)
+          add_to_lanes(lanes, point, std::make_integer_sequence<int, lane_count>());
+      }
+      for (; point[0] < end; ++point[0]) Box::add(rules, tail, point);
+    }
+    if constexpr (lane_count > 1) {
+      for (const value_type& lane : lanes) rules.join(tail, lane);
+    }
+    value = tail;
+  }
+
+  /// Written out, so that the lanes stay in registers whatever a compiler makes of the functor.
+  template <int... Lane>
+  [[gnu::always_inline]] void add_to_lanes(value_type (&lanes)[lane_count],
+                                           const std::int64_t (&first)[Box::rank],
+                                           std::integer_sequence<int, Lane...> /*lanes*/) const {
+    std::int64_t point[Box::rank];
+    std::copy_n(first, Box::rank, point);
+    ((point[0] = first[0] + Lane, Box::add(rules, lanes[Lane], point)), ...);
+  }
+
+  void next_row(std::int64_t (&point)[Box::rank]) const {
+    point[0] = box.lower[0];
+    for (int d = 1; d != Box::rank; ++d) {
+      if (++point[d] < box.lower[d] + box.extent[d].length()) return;
+      point[d] = box.lower[d];
+    }
+  }
+};
+
+template <class Exec, class Box, class Rules, class Addresses>
+void reduce_box_on_host(const std::string& label, const Exec& exec, const Box& box, Rules&& rules,
+                        const Addresses& addresses) {
+  using Value = typename Rules::Value;
+  const ShareOfBox<Box, Rules> shares{
+      box, std::max<std::int64_t>(divide_up(box.size(), exec.concurrency()), 1), std::forward<Rules>(rules)};
+  Value value = start_value(shares.rules);
+  const Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>> policy(
+      exec, 0, divide_up(box.size(), shares.share_length), Kokkos::ChunkSize(1));
+  Kokkos::parallel_reduce(label, policy, shares,
+                          Kokkos::View<Value, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(&value));
+  shares.rules.final(value);
+  addresses.store(value);
+}
+
+}  // namespace stiva::detail::reduction

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/backend/device.hpp>
+
+// The result arguments of Kokkos::parallel_reduce: where each value goes, and whether the call waits for it.
+
+namespace stiva::detail::reduction {
+
+/// One result argument: a variable, an array, a View or a reducer.
+template <class R>
+struct Target {
+  static constexpr bool is_array = std::is_array_v<R> || std::is_pointer_v<R>;
+  static constexpr bool is_scalar = !is_array;
+  using Value = std::conditional_t<is_array, std::remove_pointer_t<std::decay_t<R>>, R>;
+  using Space = Kokkos::HostSpace;
+
+  template <class Variable>
+  static Value* address(Variable& variable) {
+    if constexpr (is_array)
+      return variable;
+    else
+      return std::addressof(variable);
+  }
+  static bool is_variable(const R& /*variable*/) { return true; }
+};
+
+template <class R>
+  requires Kokkos::is_view<R>::value
+struct Target<R> {
+  static constexpr bool is_array = R::rank() == 1;
+  static constexpr bool is_scalar = R::rank() == 0;
+  using Value = typename R::value_type;
+  using Space = typename R::memory_space;
+
+  static Value* address(const R& view) { return view.data(); }
+  static bool is_variable(const R& /*view*/) { return false; }
+};
+
+template <class R>
+  requires Kokkos::is_reducer<R>::value
+struct Target<R> {
+  using Value = std::remove_const_t<typename R::value_type>;
+  using View = typename R::result_view_type;
+  using Space = typename View::memory_space;
+  static constexpr bool is_array = false;
+  static constexpr bool is_scalar = View::rank() == 0 && std::is_same_v<typename View::value_type, Value>;
+
+  static Value* address(const R& reducer) { return reducer.view().data(); }
+  static bool is_variable([[maybe_unused]] const R& reducer) {
+    if constexpr (requires { reducer.references_scalar(); })
+      return reducer.references_scalar();
+    else
+      return true;
+  }
+};
+
+template <class R>
+using TargetOf = Target<std::remove_const_t<R>>;
+template <class R>
+using ValueOf = typename Target<R>::Value;
+
+/// True for Kokkos::Max<double, Device>(variable), whose type names a space that its variable is not in.
+template <class Exec, class R>
+bool is_mislabelled([[maybe_unused]] const R& result) {
+  if constexpr (is_device<Exec> && Kokkos::is_reducer<R>::value) {
+    return Kokkos::SpaceAccessibility<Exec, typename Target<R>::Space>::accessible &&
+           Target<R>::is_variable(result) &&
+           backend::memory_kind(Target<R>::address(result)) == MemoryKind::Unregistered;
+  } else {
+    return false;
+  }
+}
+
+/// Whether a kernel can store the result. Otherwise the host does.
+template <class Exec, class R>
+bool kernel_stores(const R& result) {
+  return Kokkos::SpaceAccessibility<Exec, typename Target<R>::Space>::accessible &&
+         !is_mislabelled<Exec>(result);
+}
+
+template <int I, class T>
+struct Slot {
+  T held;
+};
+
+/// A tuple that device code can use; `pick<I>` reads it.
+template <class Indices, class... T>
+struct SlotList;
+template <int... I, class... T>
+struct SlotList<std::integer_sequence<int, I...>, T...> : Slot<I, T>... {};
+template <class... T>
+using Slots = SlotList<std::make_integer_sequence<int, sizeof...(T)>, T...>;
+
+template <int I, class T>
+KOKKOS_FORCEINLINE_FUNCTION T& pick(Slot<I, T>& slot) {
+  return slot.held;
+}
+template <int I, class T>
+KOKKOS_FORCEINLINE_FUNCTION const T& pick(const Slot<I, T>& slot) {
+  return slot.held;
+}
+
+/// Where values are to be stored. Null stands for nowhere.
+template <class... V>
+struct Addresses {
+  Slots<V*...> slots = {};
+
+  bool is_empty() const {
+    return [this]<int... I>(std::integer_sequence<int, I...>) {
+      return ((pick<I>(slots) == nullptr) && ...);
+    }(std::make_integer_sequence<int, sizeof...(V)>());
+  }
+
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Value& value) const {
+    if constexpr (sizeof...(V) == 1)
+      store_one(pick<0>(slots), value);
+    else
+      store_each(value, std::make_integer_sequence<int, sizeof...(V)>());
+  }
+
+  template <class Value, int... I>
+  KOKKOS_FORCEINLINE_FUNCTION void store_each(const Value& value, std::integer_sequence<int, I...>) const {
+    (store_one(pick<I>(slots), pick<I>(value)), ...);
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void store_one(T* address, const T& value) {
+    if (address != nullptr) *address = value;
+  }
+};
+
+/// A call's results, divided between those that its kernel stores and those that the host does.
+template <class... V>
+struct Delivery {
+  Addresses<V...> by_kernel;
+  Addresses<V...> by_host;
+  bool waits;
+};
+
+template <class Exec, class... Results, int... I>
+auto delivery_of(std::integer_sequence<int, I...> /*indices*/, Results&... results) {
+  Delivery<typename TargetOf<Results>::Value...> delivery{};
+  ((pick<I>((kernel_stores<Exec>(results) ? delivery.by_kernel : delivery.by_host).slots) =
+        TargetOf<Results>::address(results)),
+   ...);
+  // Kokkos waits for combined results wherever they go.
+  delivery.waits = sizeof...(Results) > 1 || (TargetOf<Results>::is_variable(results) && ...) ||
+                   !delivery.by_host.is_empty();
+  return delivery;
+}
+
+template <class Exec, class... Results>
+auto delivery_of(Results&... results) {
+  return delivery_of<Exec>(std::make_integer_sequence<int, sizeof...(Results)>(), results...);
+}
+
+}  // namespace stiva::detail::reduction
