@@ -54,14 +54,15 @@ def format_time(microseconds: float | None) -> str:
 def format_row(row: Row) -> str:
     name = row["name"].split("/iterations:")[0]
     if "error_message" in row:
-        return f"| {name} | | | | FAILED: {row['error_message']} |"
+        return f"| {name} | | | | | FAILED: {row['error_message']} |"
     ratio, target = row["ratio"], ""
     if "at_least" in row:
         target = f">= {row['at_least']:.4g}" + ("" if ratio >= row["at_least"] else " **missed**")
     if "at_most" in row:
         target = f"<= {row['at_most']:.4g}" + ("" if ratio <= row["at_most"] else " **missed**")
     times = " | ".join(format_time(row.get(key)) for key in ("stiva_us", "baseline_us"))
-    return f"| {name} | {times} | {ratio:.2f} | {target} |"
+    spread = f"{row['lower_quartile']:.2f} to {row['upper_quartile']:.2f}" if "lower_quartile" in row else ""
+    return f"| {name} | {times} | {ratio:.2f} | {spread} | {target} |"
 
 
 def main() -> int:
@@ -74,7 +75,7 @@ def main() -> int:
     if not programs or not all(program.is_file() for program in programs):
         parser.error("no perf_* program there; build with -DSTIVA_ENABLE_BENCHMARKS=ON")
 
-    print("| Benchmark | Stiva | Baseline | Ratio | Target |\n|---|--:|--:|--:|---|")
+    print("| Benchmark | Stiva | Baseline | Ratio | Quartiles | Target |\n|---|--:|--:|--:|--:|---|")
     rows: list[Row] = []
     for program in programs:
         for row in run(program, arguments.filter):

@@ -146,37 +146,56 @@ class Buffer {
 
 namespace detail {
 
-template <class Exec, class DataType, class MemorySpace, class... Layout>
-using BufferOn =
-    Buffer<DataType,
-           typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space,
-           Layout...>;
+/// The Buffer for a View's template arguments, in any order, or for a View type. Other properties, such as
+/// `void` for no space, change nothing.
+template <class Space, class Layout, class DataType, class... Properties>
+struct BufferFor {
+  using Memory = typename Space::memory_space;
+  using type = Buffer<
+      DataType, Memory,
+      std::conditional_t<std::is_void_v<Layout>, typename Memory::execution_space::array_layout, Layout>>;
+};
+template <class Space, class Layout, class DataType, class First, class... Rest>
+struct BufferFor<Space, Layout, DataType, First, Rest...>
+    : BufferFor<std::conditional_t<SpaceLike<First>, First, Space>,
+                std::conditional_t<Kokkos::is_array_layout_v<First>, First, Layout>, DataType, Rest...> {};
+template <class Space, AnyView View>
+struct BufferFor<Space, void, View>
+    : BufferFor<View, typename View::array_layout, typename LentView<Space, View>::type::data_type> {};
+
+template <class Exec, class... Type>
+using BufferOn = typename BufferFor<Exec, void, Type...>::type;
+
+template <class... Type>
+using PinnedBuffer = Buffer<typename BufferOn<PinnedSpace, Type...>::view_type::data_type, PinnedSpace,
+                            typename BufferOn<PinnedSpace, Type...>::view_type::array_layout>;
 
 }  // namespace detail
 
-/// An uninitialised buffer, in the instance's memory space unless another is named. `shape` is its extents or
-/// a layout. Throws std::invalid_argument, OutOfMemory or MisuseError.
-template <class DataType, class MemorySpace = void, class... Layout, class Exec, class... Shape>
+/// An uninitialised buffer, in the instance's memory space unless another is named. `Type...` is a View's
+/// template arguments, or a whole View type; `shape` is its extents or a layout. Throws
+/// std::invalid_argument, OutOfMemory or MisuseError.
+template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_buffer(const Exec& exec, const BufferSource& source, const Label& label,
                                const Shape&... shape) {
-  return detail::BufferOn<Exec, DataType, MemorySpace, Layout...>(exec, source, label, shape...);
+  return detail::BufferOn<Exec, Type...>(exec, source, label, shape...);
 }
 
-template <class DataType, class MemorySpace = void, class... Layout, class Exec, class... Shape>
+template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_buffer(const Exec& exec, const Label& label, const Shape&... shape) {
-  return detail::BufferOn<Exec, DataType, MemorySpace, Layout...>(exec, {}, label, shape...);
+  return detail::BufferOn<Exec, Type...>(exec, {}, label, shape...);
 }
 
 /// In page-locked host memory, which a device can copy to and from without the host waiting.
-template <class DataType, class... Layout, class Exec, class... Shape>
+template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_pinned_buffer(const Exec& exec, const BufferSource& source, const Label& label,
                                       const Shape&... shape) {
-  return Buffer<DataType, detail::PinnedSpace, Layout...>(exec, source, label, shape...);
+  return detail::PinnedBuffer<Type...>(exec, source, label, shape...);
 }
 
-template <class DataType, class... Layout, class Exec, class... Shape>
+template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_pinned_buffer(const Exec& exec, const Label& label, const Shape&... shape) {
-  return Buffer<DataType, detail::PinnedSpace, Layout...>(exec, {}, label, shape...);
+  return detail::PinnedBuffer<Type...>(exec, {}, label, shape...);
 }
 
 }  // namespace stiva

@@ -3,52 +3,76 @@
 
 #include <array>
 #include <cstdint>
+#include <new>
 #include <type_traits>
 
+#include <stiva/detail/copy/elementwise.hpp>
 #include <stiva/detail/copy/engine.hpp>
 #include <stiva/detail/layout/view_shape.hpp>
 
 namespace stiva {
 namespace detail::copying {
 
+template <class To, class From>
+constexpr bool check_copy_types() {
+  static_assert(AnyView<To>,
+                "stiva::deep_copy: the destination must be a View, an OffsetView or a DynRankView; to get a "
+                "value use stiva::read");
+  if constexpr (!AnyView<To>) {
+    return false;
+  } else {
+    constexpr bool is_writable = !std::is_const_v<typename To::value_type>;
+    static_assert(is_writable, "stiva::deep_copy: the destination's values must not be const");
+    if constexpr (AnyView<From>) {
+      constexpr bool converts =
+          std::is_same_v<ElementOf<To>, ElementOf<From>> || ConvertsTo<ElementOf<To>, ElementOf<From>>;
+      static_assert(ranks_may_agree<To, From>, "stiva::deep_copy: both Views must have the same rank");
+      static_assert(converts, "stiva::deep_copy: the source's values must convert to the destination's");
+      return is_writable && converts;
+    } else {
+      constexpr bool converts = ConvertsTo<ElementOf<To>, const From&>;
+      static_assert(converts,
+                    "stiva::deep_copy: the source must be a View, an OffsetView, a DynRankView, or a value "
+                    "that converts to the destination's");
+      return is_writable && converts;
+    }
+  }
+}
+
 template <bool Waits>
 struct DeepCopy {
   template <class Exec, class To, class From>
   void operator()(const Exec& exec, const To& dst, const From& src) const {
-    check_types<To, From>();
-    run(exec, operand_of(dst), operand_of(src));
+    if constexpr (!check_copy_types<To, From>()) {
+      return;
+    } else if constexpr (AnyView<From>) {
+      run<ElementOf<To>, ElementOf<From>>(exec, operand_of(dst), operand_of(src));
+    } else {
+      const auto value = convert_value<ElementOf<To>>(src);
+      EngineFor<Exec>::fill(name, exec, operand_of(dst), &value, filler<BytesOf<ElementOf<To>>>(), Waits);
+    }
   }
 
-  template <class Exec, class To, class From, class Count>
+  template <class Exec, class To, AnyView From, class Count>
   void operator()(const Exec& exec, const To& dst, const From& src, Count count) const {
-    check_types<To, From>();
-    static_assert(To::rank() == 1 && std::is_integral_v<Count>,
-                  "stiva::deep_copy: a count is an integer, and is for Views of rank 1");
-    Operand to = operand_of(dst);
-    Operand from = operand_of(src);
-    keep_first(name, static_cast<std::int64_t>(count), to, from);
-    run(exec, to, from);
+    if constexpr (check_copy_types<To, From>()) {
+      static_assert(may_have_rank<To>(1) && may_have_rank<From>(1) && std::is_integral_v<Count>,
+                    "stiva::deep_copy: a count is an integer, and is for Views of rank 1");
+      Operand to = operand_of(dst);
+      Operand from = operand_of(src);
+      keep_first(name, static_cast<std::int64_t>(count), to, from);
+      run<ElementOf<To>, ElementOf<From>>(exec, to, from);
+    }
   }
 
  private:
   static constexpr const char* name = Waits ? "stiva::deep_copy_and_wait" : "stiva::deep_copy";
 
-  template <class To, class From>
-  static constexpr void check_types() {
-    static_assert(
-        Kokkos::is_view_v<To> && Kokkos::is_view_v<From>,
-        "stiva::deep_copy: both sides must be Views; for a scalar use make_view, and to fill a View "
-        "Kokkos::deep_copy");
-    static_assert(!std::is_const_v<typename To::value_type>,
-                  "stiva::deep_copy: the destination's values must not be const");
-    static_assert(To::rank() == From::rank(), "stiva::deep_copy: both Views must have the same rank");
-    static_assert(std::is_same_v<typename To::non_const_value_type, typename From::non_const_value_type>,
-                  "stiva::deep_copy: both Views must have the same value type; Kokkos::deep_copy converts");
-  }
-
-  template <class Exec>
+  template <class ToValue, class FromValue, class Exec>
   static void run(const Exec& exec, const Operand& to, const Operand& from) {
-    if constexpr (Waits)
+    if constexpr (!std::is_same_v<ToValue, FromValue>)
+      EngineFor<Exec>::convert(name, exec, to, from, converter<ToValue, FromValue>(), Waits);
+    else if constexpr (Waits)
       EngineFor<Exec>::copy_and_wait(name, exec, to, from);
     else
       EngineFor<Exec>::copy(name, exec, to, from);
@@ -59,10 +83,10 @@ struct DeepCopy {
 
 // Objects, because Kokkos' own unqualified calls would find functions of this name.
 
-/// deep_copy(exec, dst, src) queues a copy between Views of any layouts, strides and spaces, and
-/// deep_copy(exec, dst, src, count) one of the first `count` elements. A source in HostSpace may be
-/// overwritten as soon as the call returns. Throws std::invalid_argument, with dst untouched, if the extents
-/// differ or the two share elements.
+/// deep_copy(exec, dst, src) queues a copy between Views of any layouts, strides, spaces and value types, or
+/// a fill if src is a value; and deep_copy(exec, dst, src, count) one of the first `count` elements. A source
+/// in HostSpace may be overwritten as soon as the call returns. Throws std::invalid_argument, with dst
+/// untouched, if the extents differ or the two share elements.
 inline constexpr detail::copying::DeepCopy<false> deep_copy{};
 
 /// deep_copy, and then waits for the instance.
@@ -72,20 +96,24 @@ inline constexpr detail::copying::DeepCopy<true> deep_copy_and_wait{};
 template <class Exec, class View, class... Index>
 [[nodiscard]] typename View::non_const_value_type read(const Exec& exec, const View& view, Index... index) {
   namespace copying = detail::copying;
-  static_assert(sizeof...(Index) == View::rank() && (detail::ExtentArgument<Index> && ...),
+  static_assert(detail::may_have_rank<View>(sizeof...(Index)) && (detail::ExtentArgument<Index> && ...),
                 "stiva::read: give one integer index for each dimension of the View");
   copying::Operand element = copying::operand_of(view);
   const std::array<std::int64_t, sizeof...(Index)> position{static_cast<std::int64_t>(index)...};
-  copying::keep_element("stiva::read", position, element);
+  std::array<std::int64_t, sizeof...(Index)> begin{};
+  for (std::size_t d = 0; d != begin.size(); ++d) begin[d] = detail::begin_of(view, static_cast<int>(d));
+  copying::keep_element("stiva::read", position, begin, element);
 
-  typename View::non_const_value_type value{};
-  const copying::Operand result{{reinterpret_cast<std::byte*>(&value), sizeof(value), {}},
+  // Bytes, because the type may have no default constructor.
+  using Value = typename View::non_const_value_type;
+  alignas(Value) std::byte value[sizeof(Value)] = {};
+  const copying::Operand result{{value, sizeof(value), {}},
                                 copying::Place::Host,
                                 Kokkos::HostSpace::name(),
                                 nullptr,
                                 [](const void*) -> std::string { return "stiva::read"; }};
   copying::EngineFor<Exec>::copy_and_wait("stiva::read", exec, result, element);
-  return value;
+  return *std::launder(reinterpret_cast<const Value*>(value));
 }
 
 }  // namespace stiva

@@ -17,7 +17,7 @@ namespace detail {
 
 template <class Exec, class ViewOrPointer>
 void check_argument(const Exec& exec, std::string_view caller, const ViewOrPointer& argument) {
-  if constexpr (Kokkos::is_view_v<ViewOrPointer>) {
+  if constexpr (AnyView<ViewOrPointer>) {
     if (argument.size() != 0) check_pointer(exec, caller, argument.data(), argument.label());
   } else {
     static_assert(std::is_convertible_v<ViewOrPointer, const void*>,

@@ -8,8 +8,8 @@
 #include <stiva/deep_copy.hpp>
 #include <stiva/detail/copy/host_image.hpp>
 
-// A View's elements on the host, for a scope. The host's View has the original's extents and type of layout.
-// It is the original itself where the host can reach that, unless STIVA_CHECK is set.
+// A View's elements on the host, for a scope. The host's View has the original's kind, extents and type of
+// layout. It is the original itself where the host can reach that, unless STIVA_CHECK is set.
 namespace stiva {
 
 /// What read_on_host returns. Its copies share the values.

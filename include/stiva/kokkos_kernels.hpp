@@ -55,7 +55,7 @@ struct ScratchCrs {
 /// A matrix whose arrays are uninitialised loans of `scratch`, and end with it. Throws std::invalid_argument
 /// for a count that is negative or too large for the matrix's index types.
 template <class Matrix, class Exec>
-ScratchCrs<Matrix> scratch_crs(ScratchLock<Exec>& scratch, Label label, std::integral auto rows,
+ScratchCrs<Matrix> scratch_crs(const ScratchLock<Exec>& scratch, Label label, std::integral auto rows,
                                std::integral auto columns, std::integral auto nonzeros) {
   detail::require_crs_matrix<Matrix>();
   using Ordinal = typename Matrix::non_const_ordinal_type;
@@ -75,11 +75,18 @@ ScratchCrs<Matrix> scratch_crs(ScratchLock<Exec>& scratch, Label label, std::int
 
 /// A matrix that shares the graph of `pattern`, with uninitialised values that are a loan of `scratch`.
 template <class Matrix, class Exec>
-Matrix scratch_crs_like(ScratchLock<Exec>& scratch, Label label, const Matrix& pattern) {
+Matrix scratch_crs_like(const ScratchLock<Exec>& scratch, Label label, const Matrix& pattern) {
   detail::require_crs_matrix<Matrix>();
   Matrix matrix = pattern;
   matrix.values = scratch_view<typename Matrix::values_type>(scratch, label, pattern.nnz());
   return matrix;
 }
+
+template <class Matrix, class Exec, class... Arguments>
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_crs(const ScratchLock<Exec>&&,
+                                                                       const Arguments&...) = delete;
+template <class Exec, class... Arguments>
+detail::the_lock_must_outlive_its_views_so_give_it_a_name* scratch_crs_like(const ScratchLock<Exec>&&,
+                                                                            const Arguments&...) = delete;
 
 }  // namespace stiva

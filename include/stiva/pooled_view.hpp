@@ -158,21 +158,34 @@ void pooled_realloc(const Exec& exec, detail::WithoutInitializingTag /*tag*/, Ko
   detail::PooledViews::realloc(exec, false, view, shape...);
 }
 
+template <class Exec, class Other, class... Shape>
+  requires(detail::OffsetViewKind<Other> || detail::DynRankViewKind<Other>)
+void pooled_resize(const Exec& /*exec*/, Other& /*view*/, const Shape&... /*shape*/) {
+  static_assert(Kokkos::is_view_v<Other>,
+                "stiva::pooled_resize takes a Kokkos::View, not an OffsetView or DynRankView");
+}
+
+template <class Exec, class Other, class... Shape>
+  requires(detail::OffsetViewKind<Other> || detail::DynRankViewKind<Other>)
+void pooled_realloc(const Exec& /*exec*/, Other& /*view*/, const Shape&... /*shape*/) {
+  static_assert(Kokkos::is_view_v<Other>,
+                "stiva::pooled_realloc takes a Kokkos::View, not an OffsetView or DynRankView");
+}
+
 /// As Kokkos::create_mirror_view_and_copy to HostSpace: the View itself if it is there, and otherwise a copy,
 /// which is in pinned memory. Waits for `exec`.
-template <class Exec, class... Type>
-[[nodiscard]] auto pooled_mirror(const Exec& exec, const Kokkos::View<Type...>& view) {
-  using View = Kokkos::View<Type...>;
+template <class Exec, detail::AnyView View>
+[[nodiscard]] auto pooled_mirror(const Exec& exec, const View& view) {
   using Engine = detail::copying::EngineFor<Exec>;
   const char* const caller = "stiva::pooled_mirror";
   if constexpr (std::is_same_v<typename View::memory_space, Kokkos::HostSpace>) {
     Engine::wait(caller, exec);
     return view;
   } else {
-    using Mirror =
-        Kokkos::View<typename View::non_const_data_type, typename View::array_layout, Kokkos::HostSpace>;
-    auto mirror = detail::PooledViews::make<Mirror, detail::PinnedSpace>(exec, view.label(),
-                                                                         detail::packed_layout(view));
+    using Mirror = Kokkos::View<typename detail::PlainView<View>::non_const_data_type,
+                                typename View::array_layout, Kokkos::HostSpace>;
+    auto mirror = detail::with_kind_of(view, detail::PooledViews::make<Mirror, detail::PinnedSpace>(
+                                                 exec, view.label(), detail::packed_layout(view)));
     Engine::copy_and_wait(caller, exec, detail::copying::pinned_operand_of(mirror),
                           detail::copying::operand_of(view));
     return mirror;

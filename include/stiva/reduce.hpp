@@ -5,7 +5,8 @@
 #include <stiva/parallel_reduce.hpp>
 #include <stiva/reduce_results.hpp>
 
-// Reductions of a View of any rank, layout and strides. What follows the input says where the result goes:
+// Reductions of a View, OffsetView or DynRankView of any rank, layout and strides. What follows the input
+// says where the result goes:
 //
 //   sum(exec, v)                      returns it, and so waits for exec
 //   sum(exec, v, result)              writes it to a View of rank 0, without waiting
@@ -88,7 +89,7 @@ auto count_nonzero(const Exec& exec, const View& view, const Rest&... rest) {
 
 /// The sum of conj(x) * y over two Views with the same extents. It takes no axes.
 template <class Exec, class XView, class YView, class... Result>
-  requires detail::reduction::InstanceAndView<Exec, XView> && Kokkos::is_view<YView>::value
+  requires detail::reduction::InstanceAndView<Exec, XView> && detail::AnyView<YView>
 auto dot(const Exec& exec, const XView& x, const YView& y, const Result&... result) {
   return detail::reduction::reduce_pair<detail::reduction::Dot>("stiva::dot", exec, x, y, result...);
 }

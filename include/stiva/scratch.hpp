@@ -21,8 +21,10 @@ namespace detail {
 struct the_lock_must_outlive_its_views_so_give_it_a_name;
 
 template <class View, class Space = typename View::device_type>
-using ViewLike = Kokkos::View<typename View::non_const_data_type, typename View::array_layout, Space,
-                              Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+using PlainViewLike = Kokkos::View<typename PlainView<View>::non_const_data_type, typename View::array_layout,
+                                   Space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+template <class View, class Space = typename View::device_type>
+using ViewLike = KindLike<View, PlainViewLike<View, Space>>;
 
 }  // namespace detail
 
@@ -85,11 +87,12 @@ class ScratchLock {
     return detail::wrap<View>(memory, shape...);
   }
 
-  /// Uninitialised, with the model's value type, extents, layout and memory space, but writable and without
-  /// gaps.
+  /// Uninitialised, with the model's kind, value type, extents, layout and memory space, but writable and
+  /// without gaps.
   template <class View>
   [[nodiscard]] detail::ViewLike<View> like(const Label& label, const View& model) const& {
-    return view<detail::ViewLike<View>>(label, detail::packed_layout(model));
+    return detail::with_kind_of(model,
+                                view<detail::PlainViewLike<View>>(label, detail::packed_layout(model)));
   }
 
   /// like(), with the model's values.
@@ -106,7 +109,8 @@ class ScratchLock {
   template <class View>
   [[nodiscard]] detail::ViewLike<View, Kokkos::HostSpace> mirror(const Label& label,
                                                                  const View& model) const& {
-    return view<detail::ViewLike<View, Kokkos::HostSpace>>(label, detail::packed_layout(model));
+    return detail::with_kind_of(
+        model, view<detail::PlainViewLike<View, Kokkos::HostSpace>>(label, detail::packed_layout(model)));
   }
 
   template <class... Type, class... Arguments>

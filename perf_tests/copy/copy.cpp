@@ -5,6 +5,7 @@
 
 #include <stiva/deep_copy.hpp>
 #include <stiva/host_access.hpp>
+#include <stiva/reduce.hpp>
 
 #include "support/compare.hpp"
 
@@ -154,6 +155,46 @@ void read_interior(benchmark::State& state) {
           kokkos_copy(exec, pinned, Kokkos::View<double*, Device>(device.data(), interior.size())));
 }
 
+/// The interior of a cube, or every third element of it.
+void fill_strided(benchmark::State& state, bool is_interior, Baseline baseline) {
+  const Exec exec;
+  const std::int64_t n = has_device ? 512 : 256, inner = n - 4;
+  const Kokkos::View<double*, Device> memory("memory", n * n * n);
+  const Kokkos::View<double***, Kokkos::LayoutStride, Device> view(
+      memory.data() + (is_interior ? 2 * (1 + n + n * n) : 0),
+      is_interior ? Kokkos::LayoutStride(inner, n * n, inner, n, inner, 1)
+                  : Kokkos::LayoutStride(n, n * n, n, n, n / 3, 3));
+  stiva_copy(exec, view, 1.0)();
+  require(state, sum(exec, view) == static_cast<double>(view.size()) && sum(exec, memory) == sum(exec, view),
+          "the fill is wrong");
+  if (baseline == Baseline::Kokkos)
+    return compare(state, on_a_gpu(2), stiva_copy(exec, view, 1.0), kokkos_copy(exec, view, 1.0));
+  const Kokkos::View<double*, Device> as_many(memory.data(), view.size());
+  compare(state, on_a_gpu(0.8), stiva_copy(exec, view, 1.0), kokkos_copy(exec, as_many, 0.0));
+}
+
+/// Doubles in LayoutRight into floats in LayoutLeft.
+void convert_layout(benchmark::State& state) {
+  const Exec exec;
+  const std::int64_t n = has_device ? 8192 : 2048;
+  const auto source = numbered<double, Device>(n * n);
+  const Kokkos::View<double**, Kokkos::LayoutRight, Device> from(source.data(), n, n);
+  const Kokkos::View<float**, Kokkos::LayoutLeft, Device> to("to", n, n);
+  stiva_copy(exec, to, from)();
+  require(state, holds_numbers<Device>(to.data(), {{n, n, 1}, {n, 1, 0}}),
+          "the copy differs from its source");
+  compare(state, at_least(0.97), stiva_copy(exec, to, from), kokkos_copy(exec, to, from));
+}
+
+void convert_in_order(benchmark::State& state, std::int64_t count) {
+  const Exec exec;
+  const auto from = numbered<double, Device>(count);
+  const Kokkos::View<float*, Device> to("to", count);
+  stiva_copy(exec, to, from)();
+  require(state, holds_numbers<Device>(to.data(), {{count, 1, 1}}), "the copy differs from its source");
+  compare(state, on_a_gpu(0.97), stiva_copy(exec, to, from), kokkos_copy(exec, to, from));
+}
+
 template <class ToSpace, class FromSpace>
 void add_contiguous(const std::string& route, std::initializer_list<std::int64_t> sizes) {
   for (const std::int64_t bytes : sizes) {
@@ -187,6 +228,19 @@ bool add_all() {
   add_change_of_layout<double>("double", {512, 512, 512});
   add_change_of_layout<double>("double", {512, 512, 512}, Baseline::Kokkos);
   add_change_of_layout<float>("float", {16384, 16384, 1});
+  add_benchmark(
+      "fill_interior/vs_kokkos", [](benchmark::State& state) { fill_strided(state, true, Baseline::Kokkos); },
+      9);
+  add_benchmark(
+      "fill_interior/vs_memset",
+      [](benchmark::State& state) { fill_strided(state, true, Baseline::Contiguous); }, 9);
+  add_benchmark(
+      "fill_every_third/vs_kokkos",
+      [](benchmark::State& state) { fill_strided(state, false, Baseline::Kokkos); }, 9);
+  add_benchmark("convert_and_change_layout/vs_kokkos", convert_layout, 9);
+  for (const int log2 : {10, 24})
+    add_benchmark("convert/2^" + std::to_string(log2) + "/vs_kokkos",
+                  [=](benchmark::State& state) { convert_in_order(state, 1 << log2); });
   if (!has_device) {
     add_contiguous<HostSpace, HostSpace>("on_host", {8, 4096, mebibyte, 64 * mebibyte});
     return true;

@@ -3,6 +3,8 @@ stiva_add_benchmark(reduce libraries.cpp shapes.cpp whole.cpp)
 set_target_properties(perf_reduce PROPERTIES UNITY_BUILD ON)
 set_source_files_properties(libraries.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+stiva_add_benchmark(drop_in functors.cpp)
+
 if(STIVA_KOKKOS_HAS_CUDA)
   find_package(CUDAToolkit REQUIRED)
   target_link_libraries(perf_reduce PRIVATE CUDA::cublas)

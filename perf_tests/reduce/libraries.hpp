@@ -14,6 +14,11 @@ using Vector = Kokkos::View<const double*>;
 #if defined(KOKKOS_ENABLE_CUDA)
 template <class T>
 std::function<T()> cub_sum(const Kokkos::View<const T*>& x);
+/// Into device memory, without waiting.
+template <class T>
+std::function<void()> cub_sum_into(const Kokkos::View<const T*>& x, T* result);
+/// What the device takes for the work that `launch` queues, when it never waits for the host.
+double device_seconds(const std::function<void()>& launch);
 std::function<double()> cublas_dot(const Vector& x, const Vector& y);
 std::function<double()> cublas_norm2(const Vector& x);
 #elif defined(STIVA_PERF_HAS_KOKKOS_KERNELS)

@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <random>
+#include <vector>
+
+#include <stiva/deep_copy.hpp>
+
 #include "common.hpp"
 
 // Reductions of a whole contiguous View.
@@ -9,6 +15,20 @@ Target sum_target_against_kokkos(int log2) {
   if (on_gpu) return log2 <= 20 ? at_least(1.5) : no_target;
   return log2 == 16 ? at_least(5) : log2 == 26 ? at_least(1.5) : no_target;
 }
+
+#ifdef KOKKOS_ENABLE_CUDA
+/// Compares the device's time for each, without the launch and the delivery.
+void compare_on_device(benchmark::State& state, const std::function<void()>& stiva,
+                       const std::function<void()>& baseline) {
+  std::vector<double> stiva_times, baseline_times;
+  for ([[maybe_unused]] auto round : state) {
+    baseline_times.push_back(device_seconds(baseline));
+    stiva_times.push_back(device_seconds(stiva));
+    state.SetIterationTime(stiva_times.back());
+  }
+  report_times(state, no_target, stiva_times, baseline_times);
+}
+#endif
 
 template <class T>
 void add_sum(const std::string& type, int log2) {
@@ -25,24 +45,15 @@ void add_sum(const std::string& type, int log2) {
           [](const Kokkos::View<T*>& x) { return [x] { return kokkos_sum(x); }; });
 #ifdef KOKKOS_ENABLE_CUDA
   against("cub", at_least(log2 <= 20 ? 1 : 0.98), [](const Kokkos::View<T*>& x) { return cub_sum<T>(x); });
-#endif
-}
-
-struct Polynomial {
-  Vector x;
-  KOKKOS_FUNCTION void operator()(int i, double& partial) const { partial += x(i) * x(i) + x(i); }
-};
-
-void add_drop_in(int log2) {
-  add_benchmark("parallel_reduce/" + power_name(log2) + "/vs_kokkos", [=](benchmark::State& state) {
-    const Polynomial functor{signs<double>(std::int64_t{1} << log2)};
-    const Kokkos::RangePolicy<Exec> policy(0, functor.x.size());
-    double total = 0;
-    compare_values(
-        state, at_least(on_gpu && log2 <= 20 ? 1.4 : 0.97),
-        [&] { return stiva::parallel_reduce("drop-in", policy, functor, total), total; },
-        [&] { return Kokkos::parallel_reduce("plain", policy, functor, total), total; });
+  if (log2 > 22) return;
+  add_benchmark(name + "/kernels_alone/vs_cub", [=](benchmark::State& state) {
+    const Exec exec;
+    const auto x = signs<T>(std::int64_t{1} << log2);
+    const Kokkos::View<T> ours("ours"), theirs("theirs");
+    compare_on_device(state, [&] { sum(exec, x, ours); }, cub_sum_into<T>(x, theirs.data()));
+    require(state, stiva::read(exec, ours) == stiva::read(exec, theirs), "the two results differ");
   });
+#endif
 }
 
 /// What is known of the input of the named reductions: signs, but for one 4 and one -8.
@@ -69,6 +80,26 @@ void add_named(const std::string& name, Reduce is_right) {
                      [&] { right = is_right(exec, x, facts) && right; });
     require(state, right, "wrong result");
   });
+}
+
+/// Random values, so that the search for the index goes half-way on average.
+void add_positions_in_cache() {
+  const auto add = [](const std::string& name, auto find, auto is_before) {
+    add_benchmark(name + "/2^14/vs_sum", [=](benchmark::State& state) {
+      const HostExec exec;
+      std::mt19937 random(1);
+      std::vector<double> values(1 << 14);
+      for (double& value : values) value = std::generate_canonical<double, 53>(random);
+      const Kokkos::View<const double*, HostExec> x(values.data(), values.size());
+      std::int64_t index = -1;
+      compare(
+          state, at_least(1.0 / 3), [&] { index = find(exec, x).index; },
+          [&] { benchmark::DoNotOptimize(sum(exec, x)); });
+      require(state, index == std::ranges::min_element(values, is_before) - values.begin(), "wrong index");
+    });
+  };
+  add("argmin", [](const auto& exec, const auto& x) { return argmin(exec, x); }, std::less());
+  add("argmax", [](const auto& exec, const auto& x) { return argmax(exec, x); }, std::greater());
 }
 
 double kokkos_dot(const Vector& x, const Vector& y) {
@@ -142,7 +173,7 @@ void add_libraries() {
 const bool whole_views_added = [] {
   for (int log2 = 10; log2 <= log2_large; log2 += 2) add_sum<double>("double", log2);
   for (const int log2 : {10, 16, 20, 24, log2_large}) add_sum<float>("float", log2);
-  for (const int log2 : {6, 10, 16, 20, 24, log2_large}) add_drop_in(log2);
+  if (!on_gpu) add_positions_in_cache();
   add_named_reductions();
   add_libraries();
   return true;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -54,9 +55,24 @@ long calls_per_batch(Work& work) {
   return calls;
 }
 
-inline double median(std::vector<double> values) {
+inline double quantile(std::vector<double> values, double share) {
   std::ranges::sort(values);
-  return values[values.size() / 2];
+  return values[static_cast<std::size_t>(static_cast<double>(values.size()) * share)];
+}
+
+inline double median(const std::vector<double>& values) { return quantile(values, 0.5); }
+
+/// The median of the rounds' speed-ups, and their spread.
+inline void report_times(benchmark::State& state, Target target, const std::vector<double>& stiva_times,
+                         const std::vector<double>& baseline_times) {
+  std::vector<double> speedups(stiva_times.size());
+  std::ranges::transform(baseline_times, stiva_times, speedups.begin(), std::divides());
+  if (speedups.empty()) return;
+  state.counters["stiva_us"] = median(stiva_times) * 1e6;
+  state.counters["baseline_us"] = median(baseline_times) * 1e6;
+  report_ratio(state, median(speedups), target);
+  state.counters["lower_quartile"] = quantile(speedups, 0.25);
+  state.counters["upper_quartile"] = quantile(speedups, 0.75);
 }
 
 /// Times batches of the two in turn, so that a drifting machine slows both alike, and reports the median
@@ -67,17 +83,13 @@ void compare(benchmark::State& state, Target target, Stiva stiva, Baseline basel
              double baseline_scale = 1) {
   const long stiva_calls = calls_per_batch(stiva);
   const long baseline_calls = calls_per_batch(baseline);
-  std::vector<double> stiva_times, baseline_times, speedups;
+  std::vector<double> stiva_times, baseline_times;
   for ([[maybe_unused]] auto round : state) {
     baseline_times.push_back(seconds_per_call(baseline, baseline_calls) * baseline_scale);
     stiva_times.push_back(seconds_per_call(stiva, stiva_calls));
-    speedups.push_back(baseline_times.back() / stiva_times.back());
     state.SetIterationTime(stiva_times.back());
   }
-  if (speedups.empty()) return;
-  state.counters["stiva_us"] = median(stiva_times) * 1e6;
-  state.counters["baseline_us"] = median(baseline_times) * 1e6;
-  report_ratio(state, median(speedups), target);
+  report_times(state, target, stiva_times, baseline_times);
 }
 
 }  // namespace stiva::perf

@@ -75,6 +75,8 @@ bool is_same_array(const Array& a, const Array& b) {
 }  // namespace
 
 void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& from) {
+  if (to.shape.rank != 1 || from.shape.rank != 1)
+    refuse_copy(caller, to, from, "a count is for Views of rank 1");
   if (count < 0 || count > to.shape.extent[0] || count > from.shape.extent[0]) {
     const char* const fault = count < 0                    ? "is negative"
                               : count > to.shape.extent[0] ? "is more than the destination holds"
@@ -84,14 +86,19 @@ void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& fr
   to.shape.extent[0] = from.shape.extent[0] = count;
 }
 
-void keep_element(const char* caller, std::span<const std::int64_t> index, Operand& operand) {
+void keep_element(const char* caller, std::span<const std::int64_t> index,
+                  std::span<const std::int64_t> begin, Operand& operand) {
   check_operand(caller, operand, false);
+  const auto refuse_index = [&](const std::string& fault) {
+    const bool has_offsets = std::ranges::any_of(begin, [](std::int64_t first) { return first != 0; });
+    refuse(caller, "index (" + join_numbers(index, ", ") + ") " + fault + " " + describe(operand) +
+                       (has_offsets ? ", which starts at (" + join_numbers(begin, ", ") + ")" : ""));
+  };
+  if (std::ssize(index) != operand.shape.rank) refuse_index("does not have the rank of");
   std::int64_t offset = 0;
   for (int d = 0; d < operand.shape.rank; ++d) {
-    if (index[d] < 0 || index[d] >= operand.shape.extent[d]) {
-      refuse(caller, "index (" + join_numbers(index, ", ") + ") is outside " + describe(operand));
-    }
-    offset += index[d] * operand.shape.stride[d];
+    if (index[d] < begin[d] || index[d] >= begin[d] + operand.shape.extent[d]) refuse_index("is outside");
+    offset += (index[d] - begin[d]) * operand.shape.stride[d];
   }
   operand.data += offset * operand.element_size;
   operand.shape.rank = 0;
@@ -105,13 +112,13 @@ void check_operand(const char* caller, const Operand& operand, bool is_written) 
   if (settings().check) check_place(caller, operand);
 }
 
-CopyKind check_copy(const char* caller, const Operand& to, const Operand& from) {
+CopyKind check_copy(const char* caller, const Operand& to, const Operand& from, bool converts) {
   if (!same_extents(to.shape, from.shape)) refuse_copy(caller, to, from, "their extents differ");
   if (is_empty(to.shape)) return CopyKind::Nothing;
   if (const char* fault = fault_of(to))
     refuse_copy(caller, to, from, std::string("the destination ") + fault);
   if (const char* fault = fault_of(from)) refuse_copy(caller, to, from, std::string("the source ") + fault);
-  if (is_same_array(to, from)) return CopyKind::Nothing;
+  if (!converts && is_same_array(to, from)) return CopyKind::Nothing;
 
   const CopyKind kind = is_one_run(to.shape, from.shape) ? CopyKind::OneRun : CopyKind::Strided;
   if (kind == CopyKind::Strided && !is_dense(to.shape) && repeats_elements(to.shape))

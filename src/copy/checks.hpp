@@ -12,7 +12,7 @@ enum class CopyKind {
 };
 
 /// Throws std::invalid_argument for a copy that must not be made.
-CopyKind check_copy(const char* caller, const Operand& to, const Operand& from);
+CopyKind check_copy(const char* caller, const Operand& to, const Operand& from, bool converts = false);
 
 /// Counts a copy that was queued, and traces it.
 void record_copy(const Operand& to, const Operand& from, CopyKind kind);

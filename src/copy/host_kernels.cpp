@@ -7,8 +7,6 @@
 namespace stiva::detail::copying {
 namespace {
 
-constexpr std::int64_t task_bytes = std::int64_t{64} << 10;
-
 /// Visits words [begin, end) of a plan with calls of `visit(at)`.
 template <class Visit>
 void for_each_word(const Plan& plan, std::int64_t begin, std::int64_t end, const Visit& visit) {
@@ -22,8 +20,8 @@ template <int Size>
 void copy_words(const Job& job, std::int64_t task) {
   std::byte* const to = job.to;
   const std::byte* const from = job.from;
-  const std::int64_t begin = task * (task_bytes / Size);
-  const std::int64_t end = std::min(begin + task_bytes / Size, job.words.size);
+  const std::int64_t begin = task * (host_task_bytes / Size);
+  const std::int64_t end = std::min(begin + host_task_bytes / Size, job.words.size);
   if (job.words.stride[0].x == 1 && job.words.stride[0].y == 1) {
     for_each_run(job.words, begin, end, [=](Offsets at, std::int64_t length) {
       std::memcpy(to + at.x * Size, from + at.y * Size, length * Size);
@@ -76,7 +74,7 @@ void transpose_tile(const Job& job, const Tiling& tiling, std::int64_t index) {
 }  // namespace
 
 std::int64_t host_task_count(const Job& job) {
-  return job.tiling ? job.tiling->tile_count : divide_up(job.words.size * job.word_size, task_bytes);
+  return job.tiling ? job.tiling->tile_count : divide_up(job.words.size * job.word_size, host_task_bytes);
 }
 
 void run_host_task(const Job& job, std::int64_t task) {

@@ -57,7 +57,8 @@ struct Job {
 /// Nothing if the words of an element would be one dimension more than a plan has.
 STIVA_API std::optional<Job> make_job(const Array& to, const Array& from);
 
-/// The host shares a job out in tasks of some tens of kilobytes.
+/// The host shares a job out in tasks of about this size.
+inline constexpr std::int64_t host_task_bytes = std::int64_t{64} << 10;
 std::int64_t host_task_count(const Job& job);
 void run_host_task(const Job& job, std::int64_t task);
 

@@ -100,26 +100,34 @@ class Sums {
     return {first, period, first > highest ? 0 : (highest - first) / period + 1};
   }
 
-  std::array<Term, 2 * max_rank> terms_{};
+  std::array<Term, 2 * (max_rank + 1)> terms_{};
   int count_ = 0;
 };
 
 }  // namespace
 
 bool share_memory(const Array& a, const Array& b) {
-  // With b counted back from its last element, every term is positive.
-  const std::int64_t size = a.element_size;
+  // In units that divide both sizes of element, and with b counted back from its last unit, every term is
+  // positive.
+  const std::int64_t unit =
+      a.element_size == b.element_size ? a.element_size : std::gcd(a.element_size, b.element_size);
   const auto address = [](const Array& array) { return reinterpret_cast<std::uintptr_t>(array.data); };
-  const std::int64_t last_of_b = last_offset(b.shape) * size;
-  const std::int64_t distance = static_cast<std::int64_t>(address(b) - address(a)) + last_of_b;
-  if (distance <= -size || distance >= last_offset(a.shape) * size + last_of_b + size) return false;
+  const auto last_unit = [&](const Array& array) {
+    return (last_offset(array.shape) + 1) * array.element_size - unit;
+  };
+  const std::int64_t distance = static_cast<std::int64_t>(address(b) - address(a)) + last_unit(b);
+  if (distance <= -unit || distance >= last_unit(a) + last_unit(b) + unit) return false;
   if (distance < 0) return true;
 
   Sums sums;
-  for (const Shape* shape : {&a.shape, &b.shape})
-    for (int d = 0; d < shape->rank; ++d) sums.add(shape->stride[d], shape->extent[d] - 1);
-  // An element that is out of step with the other array's straddles two places.
-  return sums.contains(distance / size) || (distance % size != 0 && sums.contains(distance / size + 1));
+  for (const Array* array : {&a, &b}) {
+    const std::int64_t units = array->element_size / unit;
+    sums.add(1, units - 1);
+    for (int d = 0; d < array->shape.rank; ++d)
+      sums.add(array->shape.stride[d] * units, array->shape.extent[d] - 1);
+  }
+  // A unit that is out of step with the other array's straddles two places.
+  return sums.contains(distance / unit) || (distance % unit != 0 && sums.contains(distance / unit + 1));
 }
 
 bool repeats_elements(const Shape& shape) {

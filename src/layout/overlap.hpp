@@ -6,7 +6,7 @@
 // Exact answers, for arrays that are not empty and have no negative stride.
 namespace stiva::detail {
 
-/// Whether a byte belongs to an element of each. Their elements have the same size.
+/// Whether a byte belongs to an element of each.
 STIVA_API bool share_memory(const Array& a, const Array& b);
 
 /// Whether two indices name the same element.

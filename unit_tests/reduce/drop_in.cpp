@@ -226,5 +226,41 @@ TYPED_TEST(DropIn, TakesTeamsAndArrays) {
   EXPECT_THAT(counts, testing::ElementsAre(4, 3, 3));
 }
 
+TYPED_TEST(DropIn, FindsAVariableWhoseReducerNamesTheDevice) {
+  if (is_device<TypeParam> && !is_native()) GTEST_SKIP() << "needs pointer queries";
+  double most = 0;
+  stiva::parallel_reduce(Kokkos::RangePolicy<TypeParam>(0, 100'000), WithMembers(),
+                         Kokkos::Max<double, TypeParam>(most));
+  EXPECT_EQ(most, 99'999);
+
+  const Kokkos::View<double, TypeParam> there("there");
+  stiva::parallel_reduce(Kokkos::RangePolicy<TypeParam>(0, 500), WithMembers(),
+                         Kokkos::Max<double, TypeParam>(*there.data()));
+  EXPECT_EQ(value_of(there), 499);
+}
+
+TYPED_TEST(DropIn, WaitsWithAFenceWhenChecked) {
+  if (!is_device<TypeParam> || !detail::settings().check) GTEST_SKIP() << "needs a GPU and STIVA_CHECK=1";
+  double total = 0;
+  const ToolsLog log = log_tools([&] { stiva::parallel_reduce("mine", 100, AddOne<TypeParam>(), total); });
+  EXPECT_THAT(log.fences, testing::Contains("stiva::parallel_reduce"));
+}
+
+struct AddNothing {
+  KOKKOS_FUNCTION void operator()(const Kokkos::TeamPolicy<>::member_type&, int&) const {}
+};
+
+TEST(DropInTrace, SaysOnceForEachLabelWhyKokkosHasACall) {
+  testing::internal::CaptureStderr();
+  int count = 0;
+  for (const char* label : {"a\n", "b", "a\n"})
+    stiva::parallel_reduce(label, Kokkos::TeamPolicy<>(1, 1), AddNothing(), count);
+  const std::string why = " goes to Kokkos: its policy is neither a RangePolicy nor an MDRangePolicy\n";
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+            detail::settings().trace
+                ? "stiva: parallel_reduce \"a\\n\"" + why + "stiva: parallel_reduce \"b\"" + why
+                : "");
+}
+
 }  // namespace
 }  // namespace stiva::test

@@ -8,7 +8,9 @@
 
 #include <stiva/detail/backend/traits.hpp>
 #include <stiva/detail/copy/operand.hpp>
+#include <stiva/detail/layout/plan.hpp>
 #include <stiva/detail/layout/value_types.hpp>
+#include <stiva/detail/layout/view_kinds.hpp>
 
 // The way from typed Views into the compiled engine. A new View type costs its user no kernel.
 namespace stiva::detail::copying {
@@ -50,12 +52,22 @@ using Backend =
 #endif
                                            >>;
 
+/// The code for one pair of value types (elementwise.hpp). For a fill, `from` is a value in host memory.
+struct Elementwise {
+  void (*on_host)(std::byte* to, const std::byte* from, Offsets stride, std::int64_t length);
+  void (*on_device)(const DeviceExec& exec, std::byte* to, const std::byte* from, const Plan& plan);
+};
+
 template <int Index>
 struct STIVA_API Engine {
   /// Checks the copy, queues it, and counts it.
   static void copy(const char* caller, const Backend<Index>& exec, const Operand& to, const Operand& from);
   static void copy_and_wait(const char* caller, const Backend<Index>& exec, const Operand& to,
                             const Operand& from);
+  static void convert(const char* caller, const Backend<Index>& exec, const Operand& to, const Operand& from,
+                      const Elementwise& converter, bool waits);
+  static void fill(const char* caller, const Backend<Index>& exec, const Operand& to, const void* value,
+                   const Elementwise& filler, bool waits);
   /// Copies between arrays of one memory space that are known to be apart, without checks or counting. If the
   /// instance cannot reach them, waits for it and copies on the host.
   static void clone(const Backend<Index>& exec, bool is_reachable, const Array& to, const Array& from);

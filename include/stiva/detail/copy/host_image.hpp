@@ -16,15 +16,16 @@ enum class Intent { Read, Write, Modify };
 /// A View's elements where the host can touch them: in place, or staged in pinned memory.
 template <class View>
 class HostImage {
-  static_assert(Kokkos::is_view_v<View>, "stiva: host access is to a Kokkos::View");
+  static_assert(AnyView<View>, "stiva: host access is to a View, an OffsetView or a DynRankView");
+  using Plain = PlainView<View>;
   using Value = typename View::non_const_value_type;
   template <class Data, class Space>
   using Unmanaged =
       Kokkos::View<Data, typename View::array_layout, Space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
  public:
-  using Mutable = Unmanaged<typename View::non_const_data_type, Kokkos::HostSpace>;
-  using Constant = Unmanaged<typename View::const_data_type, Kokkos::HostSpace>;
+  using Mutable = KindLike<View, Unmanaged<typename Plain::non_const_data_type, Kokkos::HostSpace>>;
+  using Constant = KindLike<View, Unmanaged<typename Plain::const_data_type, Kokkos::HostSpace>>;
 
   /// The host may use the image when this returns.
   template <class Exec>
@@ -35,13 +36,12 @@ class HostImage {
     if constexpr (is_host_accessible<typename View::memory_space>) {
       if (!settings().check) {
         EngineFor<Exec>::wait(caller, exec);
-        // Kokkos converts no View of managed memory to HostSpace directly.
-        image_ = Unmanaged<typename View::data_type, Kokkos::AnonymousSpace>(original_);
+        image_ = with_kind_of(original_, in_place(plain_view(original_)));
         return;
       }
     }
     staging_ = make_pinned_buffer<Value*>(exec, label, original_.size());
-    image_ = Image(staging_.data(), packed_layout(original_));
+    image_ = with_kind_of(original_, Image(staging_.data(), packed_layout(original_)));
     if (intent != Intent::Write)
       EngineFor<Exec>::copy_and_wait(caller, exec, pinned_operand_of(image_), operand);
   }
@@ -56,11 +56,21 @@ class HostImage {
   const auto& image() const { return image_; }
 
  private:
-  using Image = Unmanaged<typename View::data_type, Kokkos::HostSpace>;
+  using Image = Unmanaged<typename Plain::data_type, Kokkos::HostSpace>;
+
+  static Image in_place(const Plain& view) {
+    // Kokkos converts no View of managed memory to HostSpace directly. Its newer versions convert no atomic
+    // View at all, but their layouts carry the padding.
+    using Anywhere = Unmanaged<typename Plain::data_type, Kokkos::AnonymousSpace>;
+    if constexpr (std::is_constructible_v<Anywhere, Plain>)
+      return Anywhere(view);
+    else
+      return Image(view.data(), view.layout());
+  }
 
   View original_;
   Buffer<Value*, PinnedSpace> staging_;
-  Image image_;
+  KindLike<View, Image> image_;
 };
 
 }  // namespace stiva::detail::copying

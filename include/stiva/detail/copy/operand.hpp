@@ -11,7 +11,7 @@
 // The sides of a copy have no types, so that one compiled engine copies them all.
 namespace stiva::detail::copying {
 
-/// Who can touch the memory. A build with no device has Host alone.
+/// Who can touch the memory, from the host to the device. A build with no device has Host alone.
 enum class Place { Host, Pinned, Shared, Device };
 
 inline bool is_device_side(Place place) { return place == Place::Shared || place == Place::Device; }
@@ -28,8 +28,9 @@ struct Operand : Array {
 
 /// The first `count` elements of both, which have rank 1.
 STIVA_API void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& from);
-/// The one element at `index`.
-STIVA_API void keep_element(const char* caller, std::span<const std::int64_t> index, Operand& operand);
+/// The one element at `index`. `begin` is the index of the first.
+STIVA_API void keep_element(const char* caller, std::span<const std::int64_t> index,
+                            std::span<const std::int64_t> begin, Operand& operand);
 /// That the elements have memory, and, if they are to be written, each its own.
 STIVA_API void check_operand(const char* caller, const Operand& operand, bool is_written);
 

@@ -15,7 +15,7 @@ namespace stiva::detail::exact {
 
 template <class Exec, class X>
 auto operands(const char* function, const Exec& exec, const X& x) {
-  static_assert(Kokkos::is_execution_space_v<Exec> && Kokkos::is_view_v<X>,
+  static_assert(Kokkos::is_execution_space_v<Exec> && AnyView<X>,
                 "stiva::exact_sum and exact_dot take an execution space instance and then Views");
   using T = typename X::non_const_value_type;
   static_assert(Real<T>, "stiva::exact_sum and exact_dot take Views of float or double");
@@ -25,11 +25,11 @@ auto operands(const char* function, const Exec& exec, const X& x) {
 
 template <class Exec, class X, class Y>
 auto operands(const char* function, const Exec& exec, const X& x, const Y& y) {
-  static_assert(Kokkos::is_execution_space_v<Exec> && Kokkos::is_view_v<X> && Kokkos::is_view_v<Y>,
+  static_assert(Kokkos::is_execution_space_v<Exec> && AnyView<X> && AnyView<Y>,
                 "stiva::exact_dot takes an execution space instance and then two Views");
   using T = typename X::non_const_value_type;
   static_assert(Real<T>, "stiva::exact_dot takes Views of float or double");
-  static_assert(X::rank() == Y::rank() && std::is_same_v<T, typename Y::non_const_value_type>,
+  static_assert(ranks_may_agree<X, Y> && std::is_same_v<T, typename Y::non_const_value_type>,
                 "stiva::exact_dot: the two Views must have one rank and one value type");
   check_reachable(function, exec, x);
   check_reachable(function, exec, y);
@@ -45,9 +45,10 @@ T to_value(const Exec& exec, const Operands<T>& operands) {
 template <class Exec, class T, class Result>
 void to_view(const Exec& exec, const Operands<T>& operands, const Result& result) {
   static_assert(
-      Result::rank() == 0 && std::is_same_v<typename Result::value_type, T>,
+      may_have_rank<Result>(0) && std::is_same_v<typename Result::value_type, T>,
       "stiva::exact_sum and exact_dot: the result must be a writable View of rank 0 with the input's "
       "value type, or it would be rounded twice");
+  check_rank(operands.label, result, 0);
   check_output<T>(operands.label, exec, result);
   Launch<Exec, T>::into(exec, operands, result.data());
 }

@@ -22,19 +22,6 @@ struct Shape {
   std::int64_t stride[max_rank] = {};
 };
 
-template <class View>
-Shape shape_of(const View& view) {
-  Shape shape;
-  shape.rank = static_cast<int>(View::rank());
-  if constexpr (View::rank() > 0) {
-    for (int d = 0; d < shape.rank; ++d) {
-      shape.extent[d] = static_cast<std::int64_t>(view.extent(d));
-      shape.stride[d] = static_cast<std::int64_t>(view.stride(d));
-    }
-  }
-  return shape;
-}
-
 inline bool is_empty(const Shape& shape) {
   for (int d = 0; d < shape.rank; ++d)
     if (shape.extent[d] == 0) return true;
@@ -103,12 +90,6 @@ struct Array {
   std::int64_t element_size;
   Shape shape;
 };
-
-template <class View>
-Array array_of(const View& view) {
-  using Value = typename View::non_const_value_type;
-  return {reinterpret_cast<std::byte*>(const_cast<Value*>(view.data())), sizeof(Value), shape_of(view)};
-}
 
 inline std::int64_t bytes_in(const Array& array) { return element_count(array.shape) * array.element_size; }
 

@@ -16,6 +16,17 @@ template <class T>
 inline constexpr bool is_half =
     !std::is_arithmetic_v<T> && !std::is_enum_v<T> && sizeof(T) == 2 && std::is_constructible_v<float, T>;
 
+template <class To, class From>
+concept ConvertsTo = std::is_constructible_v<To, From> || is_half<From>;
+
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To convert_value(const From& value) {
+  if constexpr (is_half<From>)
+    return static_cast<To>(static_cast<float>(value));
+  else
+    return static_cast<To>(value);
+}
+
 template <class View>
 using ElementOf = typename View::non_const_value_type;
 

@@ -11,6 +11,7 @@
 
 #include <stiva/detail/layout/shape.hpp>
 #include <stiva/detail/layout/value_types.hpp>
+#include <stiva/detail/layout/view_kinds.hpp>
 #include <stiva/label.hpp>
 
 // From a View type and its constructor's arguments to the memory that it needs.
@@ -46,6 +47,14 @@ template <class Exec, class View>
   requires Kokkos::is_view_v<View>
 struct LentView<Exec, View> {
   using type = std::remove_const_t<View>;
+};
+
+template <class Exec, class View>
+  requires(OffsetViewKind<View> || DynRankViewKind<View>)
+struct LentView<Exec, View> {
+  static_assert(Kokkos::is_view_v<View>,
+                "stiva: ask for a Kokkos::View, and make the OffsetView or DynRankView from it");
+  using type = PlainView<View>;
 };
 
 /// One dimension of a requested View. Signed, so that a negative argument shows as one.
@@ -135,7 +144,7 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
 template <class View>
 typename View::array_layout packed_layout(const View& view) {
   using Layout = typename View::array_layout;
-  const Shape shape = packed(shape_of(view));
+  const Shape shape = packed(shape_of(plain_view(view)));
   Layout layout;
   for (int d = 0; d < shape.rank; ++d) {
     layout.dimension[d] = static_cast<std::size_t>(shape.extent[d]);

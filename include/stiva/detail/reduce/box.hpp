@@ -68,7 +68,12 @@ auto box_of(const Kokkos::MDRangePolicy<Traits...>& policy) {
   using Policy = Kokkos::MDRangePolicy<Traits...>;
   constexpr int rank = Policy::rank;
   constexpr bool reversed = Policy::inner_direction == Kokkos::Iterate::Right;
-  Box<typename Policy::index_type, rank, reversed> box;
+  // On a host, Kokkos adds the index to an offset of 64 bits, and a templated functor gets the sum's type.
+  using Index = typename Policy::index_type;
+  Box<std::conditional_t<is_device<typename Policy::execution_space>, Index,
+                         std::common_type_t<Index, std::int64_t>>,
+      rank, reversed>
+      box;
   for (int d = 0; d < rank; ++d) {
     const int own = reversed ? rank - 1 - d : d;
     const std::int64_t length = policy.m_upper[own] - policy.m_lower[own];

@@ -7,7 +7,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/launch/mailbox.hpp>
-#include <stiva/detail/layout/plan.hpp>
+#include <stiva/detail/layout/view_kinds.hpp>
 #include <stiva/detail/reduce/numbers.hpp>
 #include <stiva/reduce_results.hpp>
 
@@ -19,31 +19,36 @@ struct Convert {
 
   template <class Result>
   KOKKOS_FORCEINLINE_FUNCTION Out operator()(const Result& result) const {
-    if constexpr (is_half<Result>) {
-      return static_cast<Out>(static_cast<float>(result));
-    } else {
-      return static_cast<Out>(result);
-    }
+    return convert_value<Out>(result);
   }
 };
 
-/// Turns a flat index into one for each dimension.
+/// Turns a flat index into the View's own, one for each dimension.
 template <class T, std::size_t Rank>
 struct Unflatten {
   using Output = Extremum<T, Rank>;
 
+  std::int64_t begin[Rank] = {};
   std::int64_t extent[Rank] = {};
 
-  explicit Unflatten(const Shape& shape) {
-    for (std::size_t d = 0; d < Rank; ++d) extent[d] = shape.extent[d];
+  template <class View>
+  explicit Unflatten(const View& view) {
+    for (std::size_t d = 0; d < Rank; ++d) {
+      begin[d] = begin_of(view, static_cast<int>(d));
+      extent[d] = static_cast<std::int64_t>(view.extent(d));
+    }
   }
 
   KOKKOS_FUNCTION Output operator()(const Extremum<T>& flat) const {
     Output output{flat.value, {}};
     std::int64_t left = flat.index;
-    for (std::size_t d = Rank; d-- > 0;) {
-      output.index[d] = left < 0 ? -1 : left % extent[d];
-      if (left > 0) left /= extent[d];
+    if constexpr (Rank == 1) {
+      output.index = left < 0 ? -1 : begin[0] + left;
+    } else {
+      for (std::size_t d = Rank; d-- > 0;) {
+        output.index[d] = left < 0 ? -1 : begin[d] + left % extent[d];
+        if (left > 0) left /= extent[d];
+      }
     }
     return output;
   }

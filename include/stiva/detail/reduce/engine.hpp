@@ -10,6 +10,7 @@
 #include <stiva/detail/reduce/device.hpp>
 #include <stiva/detail/reduce/host.hpp>
 #include <stiva/detail/reduce/host_axes.hpp>
+#include <stiva/detail/reduce/moments.hpp>
 #include <stiva/detail/reduce/operations.hpp>
 
 // Checks the arguments of a named reduction, strips its Views down to pointers and shapes, and runs it.
@@ -17,7 +18,7 @@
 namespace stiva::detail::reduction {
 
 template <class Exec, class View>
-concept InstanceAndView = Kokkos::is_execution_space<Exec>::value && Kokkos::is_view<View>::value;
+concept InstanceAndView = Kokkos::is_execution_space<Exec>::value && AnyView<View>;
 
 template <class Op, class Exec>
 typename Op::Result reduce_to_value(const char* function, const Exec& exec, const Source<Op>& source,
@@ -33,8 +34,9 @@ typename Op::Result reduce_to_value(const char* function, const Exec& exec, cons
 template <class Op, class Exec, class ResultView, class Converter = Convert<ElementOf<ResultView>>>
 void reduce_to_view(const char* function, const Exec& exec, const Source<Op>& source, const Plan& plan,
                     const ResultView& result, const Converter& convert = {}) {
-  static_assert(ResultView::rank() == 0,
+  static_assert(may_have_rank<ResultView>(0),
                 "stiva reductions: without axes, the result must be a View of rank 0");
+  check_rank(function, result, 0);
   check_output<
       std::conditional_t<is_number<typename Op::Result>, typename Op::Result, typename Converter::Output>>(
       function, exec, result);
@@ -50,7 +52,7 @@ void reduce_to_view(const char* function, const Exec& exec, const Source<Op>& so
 template <class Op, class Exec, class... Result>
 auto deliver(const char* function, const Exec& exec, const Source<Op>& source, const Plan& plan,
              const Result&... result) {
-  static_assert(sizeof...(Result) <= 1 && (Kokkos::is_view<Result>::value && ...),
+  static_assert(sizeof...(Result) <= 1 && (AnyView<Result> && ...),
                 "stiva reductions: after the input comes nothing, a View for the result, or axes and a View");
   if constexpr (sizeof...(Result) == 0) {
     return reduce_to_value(function, exec, source, plan);
@@ -77,17 +79,18 @@ template <template <class> class Operation, class Exec, class View, int... Dimen
 void reduce(const char* function, const Exec& exec, const View& view, const Axes<Dimensions...>& /*axes*/,
             const OutView& out) {
   using Op = typename OperationFor<Operation, View>::type;
-  constexpr int rank = View::rank();
+  constexpr int rank = PlainView<View>::rank();
   static_assert(((Dimensions >= 0 && Dimensions < rank) && ...),
                 "stiva reductions: each axis must be at least 0 and below the View's rank");
   constexpr unsigned mask = (0U | ... | (1U << (Dimensions & 31)));
   static_assert(std::popcount(mask) == sizeof...(Dimensions), "stiva reductions: an axis is named twice");
-  static_assert(OutView::rank() + sizeof...(Dimensions) == rank,
+  static_assert(DynRankViewKind<View> || may_have_rank<OutView>(rank - sizeof...(Dimensions)),
                 "stiva reductions: the output's rank must be the input's, less the number of axes");
 
   check_input<Op>(function, exec, view);
   const Shape input = shape_of(view);
   const Shape output = shape_of(out);
+  if (mask >> input.rank != 0) refuse(function, "an axis is not below the rank of " + describe_view(view));
   if (!same_extents(select_axes(input, ~mask), output)) {
     refuse(function, "along these axes " + describe_view(view) + " reduces to " +
                          extents_text(select_axes(input, ~mask)) + ", but the output is " +
@@ -96,9 +99,8 @@ void reduce(const char* function, const Exec& exec, const View& view, const Axes
   const AxisPlan plan = make_axis_plan(input, mask, output);
   if (plan.kept.size == 0) return;
   check_output<typename Op::Result>(function, exec, out);
-  const bool may_alias = plan.reduced.size > 0 && sizeof(*view.data()) == sizeof(*out.data());
   const Array elements = array_of(view);
-  check_no_overlap(function, may_alias ? &elements : nullptr, array_of(out));
+  check_no_overlap(function, plan.reduced.size > 0 ? &elements : nullptr, array_of(out));
 
   if constexpr (!is_device<Exec>) {
     reduce_axes_on_host<Op>(function, exec, {view.data()}, plan, out.data());
@@ -112,7 +114,7 @@ template <template <class> class Operation, class Exec, class XView, class YView
 auto reduce_pair(const char* function, const Exec& exec, const XView& x, const YView& y,
                  const Result&... result) {
   using Op = typename OperationFor<Operation, XView>::type;
-  static_assert(XView::rank() == YView::rank() && std::is_same_v<ElementOf<XView>, ElementOf<YView>>,
+  static_assert(ranks_may_agree<XView, YView> && std::is_same_v<ElementOf<XView>, ElementOf<YView>>,
                 "stiva reductions: the two Views must have one rank and one value type");
   check_input<Op>(function, exec, x);
   check_input<Op>(function, exec, y);
@@ -123,16 +125,17 @@ auto reduce_pair(const char* function, const Exec& exec, const XView& x, const Y
 template <template <class> class Operation, class Exec, class View, class... Result>
 auto find(const char* function, const Exec& exec, const View& view, const Result&... result) {
   using Op = typename OperationFor<Operation, View>::type;
-  using Found = Extremum<ElementOf<View>, (View::rank() > 1 ? View::rank() : 1)>;
+  constexpr std::size_t rank = PlainView<View>::rank() > 1 ? PlainView<View>::rank() : 1;
+  using Found = Extremum<ElementOf<View>, rank>;
   static_assert((std::is_same_v<ElementOf<Result>, Found> && ...),
                 "stiva::argmin and argmax: the result must be a View of stiva::Extremum<T, rank>");
   check_input<Op>(function, exec, view);
   const Shape shape = shape_of(view);
   const Plan plan = make_plan(shape, index_shape(shape));
-  if constexpr (View::rank() <= 1) {
+  if constexpr (rank == 1 && !OffsetViewKind<View>) {
     return deliver<Op>(function, exec, {view.data()}, plan, result...);
   } else {
-    const Unflatten<ElementOf<View>, View::rank()> unflatten(shape);
+    const Unflatten<ElementOf<View>, rank> unflatten(view);
     if constexpr (sizeof...(Result) == 0) {
       return unflatten(reduce_to_value<Op>(function, exec, {view.data()}, plan));
     } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cfenv>
 #include <cstdint>
 
 #include <Kokkos_Core.hpp>
@@ -16,6 +17,23 @@
 // The named reductions on a CPU.
 
 namespace stiva::detail::reduction {
+
+/// Keeps an operation's quick pass from trapping, or from leaving a flag, on this thread.
+template <class Op>
+class TrapsOff {
+ public:
+  TrapsOff() {
+    if constexpr (Op::may_overflow) std::feholdexcept(&before_);
+  }
+  TrapsOff(const TrapsOff&) = delete;
+  TrapsOff& operator=(const TrapsOff&) = delete;
+  ~TrapsOff() {
+    if constexpr (Op::may_overflow) std::fesetenv(&before_);
+  }
+
+ private:
+  std::fenv_t before_;
+};
 
 template <class Op, bool Contiguous>
 [[gnu::noinline]] void add_run(typename Op::State& state, const MemoryRun<Op, Contiguous>& run) {
@@ -70,6 +88,7 @@ struct PartAdder {
   const HostSchedule& schedule;
 
   void operator()(std::int64_t part, typename Op::State& state) const {
+    const TrapsOff<Op> traps_off;
     const std::int64_t begin = part * schedule.part_length;
     add_range(state, source, schedule.walk, 0, begin,
               std::min(begin + schedule.part_length, schedule.walk.plan.size));

@@ -26,6 +26,7 @@ struct AxisTask {
   static Out output_of(const State& state) { return Convert<Out>{}(Op::finish(state)); }
 
   void operator()(std::int64_t task) const {
+    const TrapsOff<Op> traps_off;
     const std::int64_t part = task / schedule.tiles;
     std::int64_t output = task % schedule.tiles * schedule.tile_length;
     for_each_run(kept, output, std::min(output + schedule.tile_length, kept.size),

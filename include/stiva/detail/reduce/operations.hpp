@@ -41,6 +41,17 @@ struct Modulus {
   }
 };
 
+/// The modulus of the lowest 64-bit integer does not fit, and must not come out as the least.
+struct SaturatedModulus {
+  template <class T, class Y>
+  KOKKOS_FORCEINLINE_FUNCTION Magnitude<T> operator()(const T& x, const Y&) const {
+    if constexpr (std::is_integral_v<T> && std::is_signed_v<T> && sizeof(T) == 8)
+      return x == Limits<T>::lowest ? Magnitude<T>{Limits<T>::highest} : magnitude(x);
+    else
+      return magnitude(x);
+  }
+};
+
 template <class To, bool Zero>
 struct IsZero {
   template <class T, class Y>
@@ -79,7 +90,8 @@ template <class T>
 struct Operation {
   using Element = T;
   static constexpr bool has_second_view = false;
-  static constexpr bool needs_order = false;  ///< so it has no meaning for complex numbers
+  static constexpr bool needs_order = false;   ///< so it has no meaning for complex numbers
+  static constexpr bool may_overflow = false;  ///< in a quick pass, which it then repeats
 };
 
 /// An operation that is a single Fold.
@@ -116,7 +128,7 @@ template <class T>
 struct Norm1 : Folding<T, Plus<Magnitude<T>>, Modulus> {};
 
 template <class T>
-struct NormInf : Folding<T, GreatestMagnitude<Magnitude<T>>, Modulus> {};
+struct NormInf : Folding<T, GreatestMagnitude<Magnitude<T>>, SaturatedModulus> {};
 
 template <class T>
 struct CountNonzero : Folding<T, Plus<std::int64_t>, IsZero<std::int64_t, false>> {};
@@ -166,6 +178,7 @@ struct RescaledNorm2 : Operation<T> {
   struct State {
     Result tiny, usual, huge;  ///< sums of squares of: x * scale, x, x / scale
   };
+  static constexpr bool may_overflow = true;
   static constexpr Result limit = power_of_two<Result>(std::numeric_limits<Result>::max_exponent / 8 * 7);
   static constexpr Result scale = power_of_two<Result>(std::numeric_limits<Result>::max_exponent / 32 * 19);
 
@@ -214,12 +227,11 @@ struct Position : Operation<T> {
   static constexpr bool needs_order = true;
   static constexpr std::int64_t nowhere = Limits<std::int64_t>::highest;
 
-  struct IndexOf {
+  struct Matches {
     Value wanted;
-    KOKKOS_FORCEINLINE_FUNCTION std::int64_t operator()(const T& x, std::int64_t index) const {
+    KOKKOS_FORCEINLINE_FUNCTION Flag<T> operator()(const T& x) const {
       const auto value = static_cast<Value>(x);
-      const std::int64_t if_equal = value == wanted ? index : nowhere;
-      return is_nan(value) ? index : if_equal;
+      return static_cast<Flag<T>>(value == wanted) | static_cast<Flag<T>>(is_nan(value));
     }
   };
 
@@ -237,9 +249,7 @@ struct Position : Operation<T> {
     Fold<Order, As<Value>> best;
     run.fold(best);
     if (!beats({best.value, run.first_y()}, state)) return;
-    Fold<Extreme<std::int64_t, End::Low>, IndexOf> where{{best.value}};
-    run.fold(where);
-    join(state, {best.value, where.value});
+    join(state, {best.value, run.first_y_where(Matches{best.value})});
   }
   KOKKOS_FORCEINLINE_FUNCTION static Result finish(const State& state) {
     return {static_cast<T>(state.value), state.index == nowhere ? -1 : state.index};
@@ -249,92 +259,5 @@ template <class T>
 using ArgMin = Position<T, End::Low>;
 template <class T>
 using ArgMax = Position<T, End::High>;
-
-/// Moments are taken about a centre that follows the mean, so that a large mean cancels nothing.
-template <class T>
-struct Moments : Operation<T> {
-  using Real = Precise<T>;
-  using Value = Comparable<T>;
-  using Result = Statistics<T>;
-  struct State {
-    std::int64_t count;
-    Real centre, first, second;  ///< the last two are sums of x - centre and of its square
-    SumType<T> sum;
-    Value min, max;  ///< max alone keeps a NaN
-  };
-  static constexpr bool needs_order = true;
-
-  template <int Power>
-  struct Deviation {
-    Real centre;
-    KOKKOS_FORCEINLINE_FUNCTION Real operator()(const T& x, std::int64_t) const {
-      STIVA_DETAIL_KEEP_ORDER
-      const Real deviation = static_cast<Real>(static_cast<Value>(x)) - centre;
-      return Power == 1 ? deviation : deviation * deviation;
-    }
-  };
-
-  KOKKOS_FORCEINLINE_FUNCTION static Real mean_of(const State& state) {
-    return state.centre + state.first / static_cast<Real>(state.count);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION static void move_centre(State& state, Real centre) {
-    STIVA_DETAIL_KEEP_ORDER
-    const Real shift = state.centre - centre;
-    const Real first = state.first + static_cast<Real>(state.count) * shift;
-    state.second += shift * (state.first + first);
-    state.first = first;
-    state.centre = centre;
-  }
-  /// The two have one centre.
-  KOKKOS_FORCEINLINE_FUNCTION static void merge(State& state, const State& other) {
-    state.count += other.count;
-    state.first += other.first;
-    state.second += other.second;
-    state.sum = Plus<SumType<T>>::combine(state.sum, other.sum);
-    state.min = LeastIgnoringNan<Value>::combine(state.min, other.min);
-    state.max = Extreme<Value, End::High>::combine(state.max, other.max);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static State start() {
-    return {0, 0, 0, 0, 0, Limits<Value>::highest, Limits<Value>::lowest};
-  }
-  KOKKOS_INLINE_FUNCTION static void join(State& state, State other) {
-    if (other.count == 0) return;
-    if (state.count == 0) state.centre = other.centre;
-    // Only a centre near the joint mean will do, and a float finds one without a slow division.
-    const float share = static_cast<float>(other.count) / static_cast<float>(state.count + other.count);
-    const Real centre = state.centre + (other.centre - state.centre) * share;
-    move_centre(state, centre);
-    move_centre(other, centre);
-    merge(state, other);
-  }
-  template <class Run>
-  KOKKOS_FORCEINLINE_FUNCTION static void add(State& state, const Run& run) {
-    const std::int64_t before = state.count;
-    if (before == 0) state.centre = static_cast<Real>(static_cast<Value>(run.first_x()));
-    Fold<Plus<Real>, Deviation<1>> first{{state.centre}};
-    Fold<Plus<Real>, Deviation<2>> second{{state.centre}};
-    Fold<Plus<SumType<T>>, As<SumType<T>>> total;
-    Fold<LeastIgnoringNan<Value>, As<Value>> least;
-    Fold<Extreme<Value, End::High>, As<Value>> greatest;
-    run.fold(first, second, total, least, greatest);
-    merge(state, {run.length(), 0, first.value, second.value, total.value, least.value, greatest.value});
-    const bool passed_a_power_of_two = (before ^ state.count) > before;
-    if (passed_a_power_of_two) move_centre(state, mean_of(state));
-  }
-  KOKKOS_INLINE_FUNCTION static Result finish(const State& state) {
-    STIVA_DETAIL_KEEP_ORDER
-    const auto count = static_cast<Real>(state.count);
-    // An infinity among the elements makes the deviations NaN; the sum is still right.
-    const Real mean = Kokkos::isfinite(state.first) ? mean_of(state) : static_cast<Real>(state.sum) / count;
-    const Real variance = (state.second - state.first / count * state.first) / count;
-    return {state.count,
-            state.sum,
-            mean,
-            variance < 0 ? 0 : variance,
-            static_cast<T>(is_nan(state.max) ? state.max : state.min),
-            static_cast<T>(state.max)};
-  }
-};
 
 }  // namespace stiva::detail::reduction

@@ -10,8 +10,9 @@
 #include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/layout/plan.hpp>
 
-// The runs of elements that operations add. A run is never empty, and has length(), first_x(), first_y() and
-// fold(folds...), which makes one pass for all of its Folds.
+// The runs of elements that operations add. A run is never empty, and has length(), first_x(), first_y(),
+// first_y_where(test), for a test that some element passes, and fold(folds...), which makes one pass for all
+// of its Folds.
 
 namespace stiva::detail::reduction {
 
@@ -66,6 +67,13 @@ struct Batch {
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t length() const { return N; }
   KOKKOS_FORCEINLINE_FUNCTION auto first_x() const { return x[0]; }
   KOKKOS_FORCEINLINE_FUNCTION auto first_y() const { return y[0]; }
+
+  template <class Test>
+  KOKKOS_FORCEINLINE_FUNCTION auto first_y_where(const Test& test) const {
+    auto found = y[N - 1];
+    for (int i = N - 2; i >= 0; --i) found = test(x[i]) ? y[i] : found;
+    return found;
+  }
 
   template <class... F>
   KOKKOS_FORCEINLINE_FUNCTION void fold(F&... folds) const {
@@ -124,6 +132,21 @@ struct MemoryRun {
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t length() const { return count; }
   KOKKOS_FORCEINLINE_FUNCTION auto first_x() const { return x(0); }
   KOKKOS_FORCEINLINE_FUNCTION auto first_y() const { return y(0); }
+
+  template <class Test>
+  KOKKOS_FORCEINLINE_FUNCTION auto first_y_where(const Test& test) const {
+    // Whole vectors are passed over first.
+    constexpr int lanes = 32;
+    std::int64_t i = 0;
+    for (; i + lanes < count; i += lanes) {
+      decltype(test(x(0))) any = 0;
+      STIVA_DETAIL_LANE_LOOP
+      for (int lane = 0; lane < lanes; ++lane) any |= test(x(i + lane));
+      if (any) break;
+    }
+    while (i + 1 < count && !test(x(i))) ++i;
+    return y(i);
+  }
 
   template <class... F>
   KOKKOS_FORCEINLINE_FUNCTION void fold(F&... folds) const {

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include <stiva/detail/backend/device.hpp>
-#include <stiva/detail/layout/shape.hpp>
 #include <stiva/detail/layout/value_types.hpp>
+#include <stiva/detail/layout/view_kinds.hpp>
 #include <stiva/detail/support/settings.hpp>
 
 // The checks that algorithms make of their Views. All throw std::invalid_argument, and `caller` starts the
@@ -55,6 +55,8 @@ void check_reachable(const char* caller, const Exec& exec, const View& view) {
   static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
                 "stiva reductions: the instance must be able to reach the memory space of every View, the "
                 "result's too");
+  if (view.data() == nullptr && !is_empty(shape_of(view)))
+    refuse(caller, describe_view(view) + " is not allocated");
   if (settings().check && view.size() != 0) check_pointer(exec, caller, view.data(), view.label());
 }
 
@@ -62,10 +64,20 @@ template <class Result, class Exec, class View>
 void check_output(const char* caller, const Exec& exec, const View& view) {
   static_assert(!std::is_const_v<typename View::value_type>,
                 "stiva reductions: the result must not be const");
-  static_assert(std::is_constructible_v<ElementOf<View>, Result> || is_half<Result>,
+  static_assert(ConvertsTo<ElementOf<View>, Result>,
                 "stiva reductions: the result View must be able to hold what the reduction returns");
   if (view.data() == nullptr) refuse(caller, "the View for the result is not allocated");
   check_reachable(caller, exec, view);
+}
+
+/// For a DynRankView. Other types tell their rank to a static_assert.
+template <class View>
+void check_rank([[maybe_unused]] const char* caller, [[maybe_unused]] const View& view,
+                [[maybe_unused]] int rank) {
+  if constexpr (DynRankViewKind<View>) {
+    if (rank_of(view) != rank)
+      refuse(caller, describe_view(view) + " must have rank " + std::to_string(rank));
+  }
 }
 
 template <class X, class Y>

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <stiva/detail/copy/engine.hpp>
+#include <stiva/detail/copy/fill.hpp>
+#include <stiva/detail/launch/range.hpp>
+#include <stiva/detail/layout/batch_plan.hpp>
+
+// The kernels that fill a View of any strides, or convert values into it. They depend on value types alone.
+
+namespace stiva::detail::copying {
+
+template <class T>
+struct FromConstant {
+  T value;
+
+  static FromConstant at(const std::byte* from) {
+    FromConstant source;
+    std::memcpy(&source.value, from, sizeof(T));
+    return source;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION T load(std::int64_t /*offset*/) const { return value; }
+};
+
+template <class To, class From>
+struct FromArray {
+  const From* values;
+
+  static FromArray at(const std::byte* from) { return {reinterpret_cast<const From*>(from)}; }
+  KOKKOS_FORCEINLINE_FUNCTION To load(std::int64_t offset) const { return convert_value<To>(values[offset]); }
+};
+
+template <class To, class Source>
+struct ElementwiseKernel {
+  static constexpr int slots = 4;
+
+  To* to;
+  Source source;
+  BatchPlan batches;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t item) const {
+    if (item >= batches.items.size) {
+      const Offsets at = batches.rest.locate(item - batches.items.size).plus(1, batches.rest_origin);
+      to[at.x] = source.load(at.y);
+      return;
+    }
+    const Offsets at = batches.items.locate(item), slot = batches.slot;
+    // All loads come before the first store, so that they are in flight together.
+    const To values[slots] = {source.load(at.y), source.load(at.y + slot.y), source.load(at.y + 2 * slot.y),
+                              source.load(at.y + 3 * slot.y)};
+    for (int i = 0; i < slots; ++i) to[at.x + i * slot.x] = values[i];
+  }
+};
+
+template <class To, class Source>
+struct ElementwiseCode {
+  static void on_host(std::byte* to, const std::byte* from, Offsets stride, std::int64_t length) {
+    auto* const values = reinterpret_cast<To*>(to);
+    const Source source = Source::at(from);
+    if (stride.x == 1 && stride.y == 1) {
+      for (std::int64_t i = 0; i < length; ++i) values[i] = source.load(i);
+    } else {
+      for (std::int64_t i = 0; i < length; ++i) values[i * stride.x] = source.load(i * stride.y);
+    }
+  }
+
+  template <class Exec>
+  static void on_device(const Exec& exec, std::byte* to, const std::byte* from, const Plan& plan) {
+    using Kernel = ElementwiseKernel<To, Source>;
+    const BatchPlan batches = make_batch_plan(plan, {1, Kernel::slots, Kernel::slots, true});
+    Kokkos::parallel_for(std::is_same_v<Source, FromConstant<To>> ? "stiva::fill" : "stiva::convert",
+                         Range<Exec>(exec, 0, batches.items.size + batches.rest.size),
+                         Kernel{reinterpret_cast<To*>(to), Source::at(from), batches});
+  }
+
+  static Elementwise erased() {
+    if constexpr (is_device<DeviceExec>)
+      return {on_host, on_device<DeviceExec>};
+    else
+      return {on_host, nullptr};
+  }
+};
+
+template <class T>
+Elementwise filler() {
+  return ElementwiseCode<T, FromConstant<T>>::erased();
+}
+
+template <class To, class From>
+Elementwise converter() {
+  return ElementwiseCode<To, FromArray<To, From>>::erased();
+}
+
+}  // namespace stiva::detail::copying

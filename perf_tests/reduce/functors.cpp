@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <array>
+
+#include "common.hpp"
+
+// stiva::parallel_reduce against Kokkos' own, on functors like those of real programs.
+namespace stiva::perf {
+namespace {
+
+using Indices = Kokkos::RangePolicy<Exec>;
+template <int Rank>
+using Points = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<Rank>, Kokkos::IndexType<int>>;
+
+const Target no_slower = at_least(0.97);
+Target on_a_gpu(double bound) { return on_gpu ? at_least(bound) : no_slower; }
+
+KOKKOS_INLINE_FUNCTION std::uint32_t mixed(std::uint64_t n) {
+  n *= 0x9E3779B97F4A7C15U;
+  return static_cast<std::uint32_t>((n ^ n >> 29) * 0xBF58476D1CE4E5B9U >> 32);
+}
+
+/// `make()` returns the policy and the functor. A Result is some doubles.
+template <class Result = double, class Make>
+void add_functor(const std::string& name, Target target, Make make) {
+  add_benchmark("parallel_reduce_" + name + "/vs_kokkos", [=](benchmark::State& state) {
+    const auto work = make();
+    Kokkos::fence();
+    Result ours{}, theirs{};
+    compare(
+        state, target, [&] { stiva::parallel_reduce("drop-in", work.first, work.second, ours); },
+        [&] { Kokkos::parallel_reduce("plain", work.first, work.second, theirs); });
+    const auto* const first = reinterpret_cast<const double*>(&ours);
+    require(
+        state,
+        std::equal(first, first + sizeof(Result) / sizeof(double), reinterpret_cast<const double*>(&theirs),
+                   [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }),
+        "the two results differ");
+  });
+}
+
+struct Polynomial {
+  Vector x;
+  KOKKOS_FUNCTION void operator()(int i, double& total) const { total += x(i) * x(i) + x(i); }
+};
+
+/// A pair potential over 40 neighbours, which lie among the next 2000 particles.
+struct Neighbours {
+  static constexpr int count = 40;
+  Vector x;
+  Kokkos::View<const int**> list;
+
+  static std::pair<Indices, Neighbours> over(int particles) {
+    const Kokkos::View<int**> list("list", particles, count);
+    Kokkos::parallel_for(
+        "list", Indices(0, particles), KOKKOS_LAMBDA(int i) {
+          for (int k = 0; k < count; ++k)
+            list(i, k) = (i + static_cast<int>(mixed(std::uint64_t{count} * i + k) % 2000)) % particles;
+        });
+    return std::pair(Indices(0, particles), Neighbours{signs<double>(particles), list});
+  }
+  KOKKOS_FUNCTION void operator()(int i, double& energy) const {
+    for (int k = 0; k < count; ++k) {
+      const double distance = x(i) - x(list(i, k));
+      energy += distance * distance;
+    }
+  }
+};
+
+/// The squared norm of A x, for rows of 2 to 52 entries near the diagonal.
+struct SparseRows {
+  Kokkos::View<const int*> starts, columns;
+  Vector values, x;
+
+  static std::pair<Indices, SparseRows> over(int rows) {
+    const Kokkos::View<int*> starts("starts", rows + 1);
+    int entries = 0;
+    Kokkos::parallel_scan(
+        "starts", Indices(0, rows),
+        KOKKOS_LAMBDA(int row, int& start, bool is_final) {
+          start += 2 + static_cast<int>(mixed(row) % 51);
+          if (is_final) starts(row + 1) = start;
+        },
+        entries);
+    const Kokkos::View<int*> columns("columns", entries);
+    Kokkos::parallel_for(
+        "columns", Indices(0, rows), KOKKOS_LAMBDA(int row) {
+          for (int k = starts(row); k < starts(row + 1); ++k)
+            columns(k) = (row + static_cast<int>(mixed(k) % 5000)) % rows;
+        });
+    return std::pair(Indices(0, rows),
+                     SparseRows{starts, columns, signs<double>(entries), signs<double>(rows)});
+  }
+  KOKKOS_FUNCTION void operator()(int row, double& total) const {
+    double product = 0;
+    for (int k = starts(row); k < starts(row + 1); ++k) product += values(k) * x(columns(k));
+    total += product * product;
+  }
+};
+
+/// The residual of a seven-point Laplacian.
+struct Stencil {
+  Vector memory;
+  Kokkos::View<const double***> u;
+
+  static auto over(int n) {
+    const Vector memory = signs<double>(std::int64_t{n} * n * n);
+    return std::pair(Points<3>({1, 1, 1}, {n - 1, n - 1, n - 1}),
+                     Stencil{memory, Kokkos::View<const double***>(memory.data(), n, n, n)});
+  }
+  KOKKOS_FUNCTION void operator()(int i, int j, int k, double& total) const {
+    const double residual = u(i - 1, j, k) + u(i + 1, j, k) + u(i, j - 1, k) + u(i, j + 1, k) +
+                            u(i, j, k - 1) + u(i, j, k + 1) - 6 * u(i, j, k);
+    total += residual * residual;
+  }
+};
+
+/// Newton's method on an equation of state.
+struct Arithmetic {
+  Vector x;
+  KOKKOS_FUNCTION void operator()(int i, double& total) const {
+    const double energy = 3 + x(i) + (i & 63) / 64.0;
+    double temperature = 1;
+    for (int step = 0; step < 6; ++step) {
+      const double growth = Kokkos::exp(0.3 * temperature), root = Kokkos::sqrt(temperature);
+      temperature -= (growth + root - energy) / (0.3 * growth + 0.5 / root);
+    }
+    total += Kokkos::log(1 + temperature);
+  }
+};
+
+/// A pair style that carries its tables of coefficients.
+struct Tables {
+  Vector x;
+  double coefficients[1024];
+
+  static auto over(int count) {
+    Tables tables{signs<double>(count), {}};
+    for (int i = 0; i < 1024; ++i) tables.coefficients[i] = mixed(i) % 16;
+    return std::pair(Indices(0, count), tables);
+  }
+  KOKKOS_FUNCTION void operator()(int i, double& total) const {
+    const int type = x(i) > 0 ? 512 : 0;
+    for (int k = 0; k < 8; ++k) total += coefficients[type + 64 * k] * x(i);
+  }
+};
+
+/// Blocks of a mesh with two ghost cells, as (block, variable, k, j, i).
+struct MeshBlocks {
+  static constexpr int variables = 5, ghosts = 2;
+  Vector memory;
+  Kokkos::View<const double*****, Kokkos::LayoutRight> u;
+
+  template <int Rank>
+  static auto over(int blocks, int cells) {
+    using Policy =
+        Kokkos::MDRangePolicy<Exec, Kokkos::Rank<Rank, Kokkos::Iterate::Right, Kokkos::Iterate::Right>,
+                              Kokkos::IndexType<int>>;
+    const int n = cells + 2 * ghosts, end = ghosts + cells;
+    const Vector memory = signs<double>(std::int64_t{blocks} * variables * n * n * n);
+    const MeshBlocks functor{memory, decltype(u)(memory.data(), blocks, variables, n, n, n)};
+    if constexpr (Rank == 4)
+      return std::pair(Policy({0, ghosts, ghosts, ghosts}, {blocks, end, end, end}), functor);
+    else
+      return std::pair(Policy({0, 0, ghosts, ghosts, ghosts}, {blocks, variables, end, end, end}), functor);
+  }
+  KOKKOS_FUNCTION void operator()(int m, int k, int j, int i, double& energy) const {
+    const double momentum = u(m, 1, k, j, i) + u(m, 2, k, j, i) * u(m, 3, k, j, i);
+    energy += u(m, 4, k, j, i) + momentum * momentum / (3 + u(m, 0, k, j, i));
+  }
+  KOKKOS_FUNCTION void operator()(int m, int v, int k, int j, int i, double& total) const {
+    total += u(m, v, k, j, i);
+  }
+};
+
+template <int N>
+struct Sums {
+  double values[N] = {};
+  KOKKOS_FUNCTION void operator+=(const Sums& other) {
+    for (int k = 0; k < N; ++k) values[k] += other.values[k];
+  }
+};
+
+template <int N>
+struct StructOfSums {
+  Vector x;
+  KOKKOS_FUNCTION void operator()(int i, Sums<N>& sums) const {
+    for (int k = 0; k < N; ++k) sums.values[k] += x(i) * (k + 1);
+  }
+};
+
+struct ArrayOfSums {
+  using value_type = double[];
+  Vector x;
+  int value_count = 16;
+  KOKKOS_FUNCTION void operator()(int i, double* sums) const {
+    for (int k = 0; k < value_count; ++k) sums[k] += x(i) * (k + 1);
+  }
+};
+
+template <class Functor, class Result = double>
+void add_over_signs(const std::string& name, int log2, Target target) {
+  add_functor<Result>(name + "/" + power_name(log2), target,
+                      [=] { return std::pair(Indices(0, 1 << log2), Functor{signs<double>(1 << log2)}); });
+}
+
+const bool functors_added = [] {
+  for (const int log2 : {6, 10, 14, 16, 18, 20, 24, log2_large})
+    add_over_signs<Polynomial>("polynomial", log2, log2 <= 20 ? on_a_gpu(1.4) : no_slower);
+  for (const int log2 : {14, 18, on_gpu ? 22 : 20}) {
+    add_functor("neighbours/" + power_name(log2), no_slower, [=] { return Neighbours::over(1 << log2); });
+    add_functor("sparse_rows/" + power_name(log2), no_slower, [=] { return SparseRows::over(1 << log2); });
+    add_over_signs<Arithmetic>("arithmetic", log2, no_slower);
+    add_functor("8KiB/" + power_name(log2), log2 == 14 ? on_a_gpu(1.2) : no_slower,
+                [=] { return Tables::over(1 << log2); });
+  }
+  for (const int n : {34, 258})
+    add_functor("stencil/" + std::to_string(n - 2) + "^3", no_slower, [=] { return Stencil::over(n); });
+  for (const int cells : {8, 32}) {
+    const std::string size = "/64x" + std::to_string(cells) + "^3";
+    add_functor("blocks_rank4" + size, no_slower, [=] { return MeshBlocks::over<4>(64, cells); });
+    add_functor("blocks_rank5" + size, no_slower, [=] { return MeshBlocks::over<5>(64, cells); });
+  }
+  for (const int log2 : {10, 16, on_gpu ? 24 : 20}) {
+    const auto target = [&](double bound) { return log2 == 24 ? at_least(bound) : no_slower; };
+    add_over_signs<StructOfSums<13>, Sums<13>>("13_sums", log2, target(1.5));
+    add_over_signs<StructOfSums<32>, Sums<32>>("32_sums", log2, target(4));
+    add_over_signs<StructOfSums<64>, Sums<64>>("64_sums", log2, no_slower);
+    add_over_signs<ArrayOfSums, double[16]>("array_of_16", log2, target(5));
+  }
+  return true;
+}();
+
+}  // namespace
+}  // namespace stiva::perf

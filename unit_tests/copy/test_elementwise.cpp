@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: Apache-2.0
+// Fills and conversions.
+
+#include <algorithm>
+#include <cstdint>
+#include <random>
+#include <stdexcept>
+#include <vector>
+
+#include <stiva/deep_copy.hpp>
+
+#include "reduce/samples.hpp"
+#include "support/backends.hpp"
+#include "support/tools_log.hpp"
+
+namespace stiva::test {
+namespace {
+
+/// A View of random strides in a larger allocation, all of which can be read back.
+template <class T, class Space>
+struct Gappy {
+  Triple extents, strides{};
+  Kokkos::View<T*, Space> memory;
+  Kokkos::View<T***, Kokkos::LayoutStride, Space> view;
+
+  Gappy(Random& random, const Triple& shape) : extents(shape) {
+    std::array order{0, 1, 2};
+    std::ranges::shuffle(order, random);
+    std::int64_t span = below(random, 4) == 0 ? 2 : 1;
+    for (const int d : order) {
+      strides[d] = span;
+      span *= extents[d] + (below(random, 3) == 0 ? 1 : 0);
+    }
+    memory = Kokkos::View<T*, Space>("gappy", span + 1);
+    view = decltype(view){memory.data() + 1, Kokkos::LayoutStride(extents[0], strides[0], extents[1],
+                                                                  strides[1], extents[2], strides[2])};
+  }
+
+  /// What the allocation holds if element n, in the order of indices, is `value_of(n)`.
+  template <class ValueOf>
+  std::vector<T> image(const ValueOf& value_of) const {
+    std::vector<T> all(memory.size());
+    std::int64_t n = 0;
+    for (std::int64_t i = 0; i < extents[0]; ++i)
+      for (std::int64_t j = 0; j < extents[1]; ++j)
+        for (std::int64_t k = 0; k < extents[2]; ++k)
+          all[1 + i * strides[0] + j * strides[1] + k * strides[2]] = static_cast<T>(value_of(n++));
+    return all;
+  }
+};
+
+template <class To, class ToSpace, class From, class FromSpace, class Exec>
+void check_random_conversions(const Exec& exec, unsigned seed) {
+  Random random(seed);
+  for (int round = 0; round < 12; ++round) {
+    const Triple extents = random_extents(random, 40'000);
+    const Gappy<To, ToSpace> to(random, extents);
+    const Gappy<From, FromSpace> from(random, extents);
+    SCOPED_TRACE(testing::PrintToString(std::array{extents, to.strides, from.strides}));
+    stiva::deep_copy(exec, to.view, 3.5);
+    exec.fence();
+    ASSERT_EQ(values_of(to.memory), to.image([](std::int64_t) { return 3.5; }));
+
+    const auto number = [](std::int64_t n) { return static_cast<From>(static_cast<double>(n % 101) + 1.25); };
+    const std::vector<From> source = from.image(number);
+    Kokkos::deep_copy(from.memory,
+                      Kokkos::View<const From*, Kokkos::HostSpace>(source.data(), source.size()));
+    deep_copy_and_wait(exec, to.view, from.view);
+    ASSERT_EQ(values_of(to.memory), to.image(number));
+  }
+}
+
+STIVA_BACKEND_SUITE(Elementwise);
+
+TYPED_TEST(Elementwise, FillsAndConvertsAcrossLayoutsAndSpaces) {
+  using Device = DefaultExec::memory_space;
+  using Host = Kokkos::HostSpace;
+  const TypeParam exec;
+  check_random_conversions<float, Device, double, Device>(exec, 1);
+  check_random_conversions<float, Device, double, Host>(exec, 2);
+  check_random_conversions<float, Host, double, Device>(exec, 3);
+  check_random_conversions<float, Host, double, Host>(exec, 4);
+  check_random_conversions<double, Device, std::int8_t, detail::PinnedSpace>(exec, 5);
+  check_random_conversions<std::int8_t, detail::PinnedSpace, double, Host>(exec, 6);
+}
+
+TEST(LargeConversion, IsStagedInPieces) {
+  const DefaultExec exec;
+  const Kokkos::View<double**, Kokkos::LayoutRight, Kokkos::HostSpace> from("from", 3001, 3000);
+  const Kokkos::View<float**, Kokkos::LayoutLeft> to("to", 3001, 3000);
+  from(0, 1) = 1.5;
+  from(3000, 2998) = 2.5;
+  stiva::deep_copy(exec, to, from);
+  EXPECT_EQ(stiva::read(exec, to, 0, 1), 1.5F);
+  EXPECT_EQ(stiva::read(exec, to, 3000, 2998), 2.5F);
+}
+
+TYPED_TEST(Elementwise, AFillNeitherWaitsNorCountsAsACopy) {
+  const TypeParam exec;
+  const Kokkos::View<Kokkos::complex<double>*, TypeParam> view("view", 100'000);
+  const ToolsLog log = log_tools([&] { stiva::deep_copy(exec, view, 2.0); });
+  EXPECT_THAT(log.kernels, testing::ElementsAre("stiva::fill"));
+  EXPECT_THAT(log.fences, testing::IsEmpty());
+  EXPECT_THAT(log.copies, testing::IsEmpty());
+  EXPECT_EQ(stiva::read(exec, view, 99'999), Kokkos::complex<double>(2, 0));
+}
+
+TYPED_TEST(Elementwise, RefusesWhatACopyRefuses) {
+  const TypeParam exec;
+  const Kokkos::View<double*, TypeParam> doubles("doubles", 8);
+  using Floats = Kokkos::View<float*, Kokkos::LayoutStride, TypeParam>;
+  auto* const halves = reinterpret_cast<float*>(doubles.data());
+  const Kokkos::View<double*, Kokkos::LayoutStride, TypeParam> even(doubles.data(),
+                                                                    Kokkos::LayoutStride(4, 2));
+  EXPECT_THAT([&] { stiva::deep_copy(exec, Floats(halves + 1, Kokkos::LayoutStride(4, 4)), even); },
+              throws<std::invalid_argument>("overlap"));
+  EXPECT_NO_THROW(stiva::deep_copy(exec, Floats(halves + 3, Kokkos::LayoutStride(4, 4)), even));
+  EXPECT_THAT([&] { stiva::deep_copy(exec, Kokkos::View<float*, TypeParam>("floats", 7), doubles); },
+              throws<std::invalid_argument>("extents differ"));
+  EXPECT_THAT([&] { stiva::deep_copy(exec, Kokkos::View<double, TypeParam>(), 1.0); },
+              throws<std::invalid_argument>("has no memory"));
+  exec.fence();
+}
+
+}  // namespace
+}  // namespace stiva::test
