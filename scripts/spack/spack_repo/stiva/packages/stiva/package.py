@@ -32,6 +32,7 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
 
     depends_on("cxx", type="build")
     depends_on("cmake@3.23:", type=("build", "test"))
+    depends_on("cmake@3.25.2:", type=("build", "test"), when="+cuda ^kokkos+cmake_lang")
 
     depends_on("kokkos@4.5:")
     depends_on("kokkos+openmp", when="+openmp")
@@ -43,6 +44,7 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
     depends_on("cuda@12.2:", when="+cuda")
+    depends_on("hip@6:", when="+rocm")
 
     depends_on("mpi", when="+mpi")
     depends_on("kokkos-kernels", when="+kernels")
