@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -115,6 +116,12 @@ class ProfilerTest(unittest.TestCase):
 
     def load(self, name: str | Path = "p.json") -> Json:
         return json.loads((self.directory / name).read_text(encoding="ascii"))
+
+    def with_address_limit(self, kib: int) -> list[str]:
+        """The stiva command, under ulimit -v."""
+        if re.search("__[at]san_", self.execute("nm", "--dynamic", setting("COMMAND")).stdout):
+            self.skipTest("a sanitizer reserves terabytes of addresses")
+        return ["sh", "-c", f'ulimit -v {kib}; exec "$@"', "sh", setting("COMMAND")]
 
     def files(self) -> list[str]:
         return sorted(path.name for path in self.directory.iterdir())

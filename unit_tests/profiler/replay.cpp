@@ -133,6 +133,10 @@ int overflow_stack(int depth) {
   return depth < 0 ? 0 : overflow_stack(depth + frame[0]) + frame[1];
 }
 
+[[noreturn]] void exhaust_memory() {
+  for (char* volatile lost = nullptr;;) lost = new char[lost == nullptr ? 1 : 1000];
+}
+
 /// Each depth is another call stack.
 [[gnu::noinline]] void play_at_depth(int depth, void (*play)(const std::string&)) {
   if (depth > 0)
@@ -172,6 +176,7 @@ void play(const std::string& event) {
   if (event == "call" || event == "call_free") return call(event == "call_free");
   if (event == "raise") return static_cast<void>(std::raise(next<int>()));
   if (event == "signal_while_busy") return signal_while_busy();
+  if (event == "exhaust") exhaust_memory();
   if (event == "abort") std::abort();
   if (event == "throw") throw std::runtime_error(next<std::string>());
   if (event == "overflow") std::exit(overflow_stack(0));

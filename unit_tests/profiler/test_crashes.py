@@ -63,6 +63,13 @@ class Crashes(ProfilerTest):
     def test_stack_overflow(self) -> None:
         self.assert_survives("overflow", signal.SIGSEGV, "Segmentation")
 
+    def test_no_memory_is_left(self) -> None:
+        command = [*self.with_address_limit(300_000), "run", "-o", "p.json", "--", setting("REPLAY")]
+        self.execute(*command, stdin=BEFORE + "exhaust", status=-signal.SIGABRT)
+        report = self.report("p.json")
+        self.assertIn("bad_alloc", report["notes"][0])
+        self.assertEqual(pick(report["last_moment"]["live"], "label"), [("state",), ("work",)])
+
     def test_signal_inside_the_profiler(self) -> None:
         for _ in range(5):
             self.assert_survives("signal_while_busy", signal.SIGTERM, "Terminated")

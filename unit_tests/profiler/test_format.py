@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from harness import FIXTURE, MIB, Json, ProfilerTest, pick, setting
+from harness import FIXTURE, MIB, Json, ProfilerTest, pick
 
 
 def members(value: Json) -> Iterator[tuple[Json, Any]]:
@@ -124,11 +124,9 @@ class BadInput(ProfilerTest):
         self.assert_refused(["report", "large.json"], "large.json", "limit of 128")
 
     def test_large_file_with_little_memory(self) -> None:
-        if re.search("__[at]san_", self.execute("nm", "--dynamic", setting("COMMAND")).stdout):
-            self.skipTest("a sanitizer reserves terabytes of addresses")
+        limited = [*self.with_address_limit(2_000_000), "report"]
         large = FIXTURE.read_text().replace('"time_ns":[87154,', '"time_ns":[' + "{}," * 40_000_000)
         (self.directory / "large.json").write_text(large)
-        limited = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh", setting("COMMAND"), "report"]
         self.assert_has(self.execute(*limited, "large.json", status=2).stderr, "out of memory", "large.json")
         self.assertIn("Peak of Cuda", self.execute(*limited, FIXTURE).stdout)
 

@@ -52,22 +52,28 @@ std::string saving_sentence(const Summary& summary) {
 
 void advise_edit(const Summary& summary, const LabelTotal& first, Section& section) {
   const auto sites = first.sorted_sites();
-  const std::string what = (first.label.empty() ? "what has no label" : mention(first.label)) +
-                           (sites.empty() ? "" : ", at " + sites.front()->origin.where());
+  std::string what = first.label.empty() ? "what has no label" : mention(first.label);
+  if (!sites.empty()) {
+    const Origin& origin = sites.front()->origin;
+    what += ", at " + origin.where();
+    if (origin.frames.size() > 1) what += ", called from " + describe_frame(origin.frames[1], false);
+  }
   const std::string arguments = literal_for(first) + ", extents...);";
   if (summary.gain.first_step == Step::Lock) {
-    section.paragraphs.push_back("First step: a lock. Start with " + what +
-                                 ", which ends in the scope that makes it:");
-    section.code = {"#include <stiva/scratch.hpp>", "stiva::ScratchLock scratch(exec);",
+    section.paragraphs.push_back("First step: a lock. Start with " + what + ':');
+    section.code = {"#include <stiva/scratch.hpp>",
+                    "stiva::ScratchLock scratch(exec);  // in a scope that holds every use",
                     "auto " + variable_for(first) + " = scratch.view<ViewType>(" + arguments};
     section.remarks = {
-        "Scratch is not zeroed, as a Kokkos View is: scratch.zeros is. It must not outlive the lock."};
+        "Scratch is not zeroed: use scratch.zeros if the code counts on zeros. It must not outlive the "
+        "lock."};
   } else {
     section.paragraphs.push_back(
         "First step: a pooled View, which lives as long as a Kokkos View. Start with " + what + ':');
     section.code = {"#include <stiva/pooled_view.hpp>",
                     "auto " + variable_for(first) + " = stiva::pooled_view<ViewType>(exec, " + arguments};
-    section.remarks = {"Like scratch, it is not zeroed, as a Kokkos View is: stiva::pooled_zeros is."};
+    section.remarks = {
+        "Like scratch, it is not zeroed: use stiva::pooled_zeros if the code counts on zeros."};
   }
   if (first.count <= first.ranks)
     section.remarks.emplace_back("It was allocated only once; a pool saves time when its code runs again.");
@@ -120,7 +126,7 @@ Section describe_gain(const Summary& summary) {
     section.remarks = {
         "To go further, make the temporaries below with stiva::pooled_view, or take them from a "
         "stiva::ScratchLock. "
-        "Neither is zeroed, as a Kokkos View is; stiva::pooled_zeros and scratch.zeros are."};
+        "Their memory is not zeroed: use stiva::pooled_zeros or scratch.zeros if the code counts on zeros."};
   } else if (gain.first_step != Step::None && gain.first_temporary) {
     advise_edit(summary, summary.temporaries[*gain.first_temporary], section);
   }
