@@ -4,6 +4,7 @@
 // and name that program in STIVA_ASYNC_APPLICATION.
 #include <cmath>
 #include <cstdlib>
+#include <memory>
 #include <sstream>
 
 #include <Kokkos_Macros.hpp>
@@ -64,22 +65,52 @@ struct Run {
   std::vector<double> results;
 };
 
-void add_speed_up(const std::string& name, Target target, const Command& with, const Command& baseline) {
-  const auto body = [=](benchmark::State& state) {
-    std::vector<double> times, baseline_times, speedups;
-    for ([[maybe_unused]] auto round : state) {
-      const Run before(baseline), after(with);
-      require(state, after.agrees_with(before), "the results differ");
-      baseline_times.push_back(before.figure);
-      times.push_back(after.figure);
-      speedups.push_back(before.figure / after.figure);
-      state.SetIterationTime(after.figure * 1e-6);
+struct Baseline {
+  std::string name;
+  Target target;
+  Command command;
+};
+
+/// Runs one command and its baselines in turn. A process takes a second to start on a GPU, so the comparisons
+/// share their rounds.
+class Comparison {
+ public:
+  Comparison(Command command, std::vector<Baseline> baselines)
+      : command_(std::move(command)), baselines_(std::move(baselines)), baseline_times_(baselines_.size()) {}
+
+  void report(benchmark::State& state, std::size_t baseline) {
+    while (times_.size() < rounds) run_round();
+    require(state, results_agree_, "the results differ");
+    for ([[maybe_unused]] auto once : state) state.SetIterationTime(median(times_));
+    report_times(state, baselines_[baseline].target, times_, baseline_times_[baseline]);
+  }
+
+ private:
+  static constexpr std::size_t rounds = 5;
+
+  void run_round() {
+    const Run own(command_);
+    times_.push_back(own.figure * 1e-6);
+    for (std::size_t i = 0; i < baselines_.size(); ++i) {
+      const Run other(baselines_[i].command);
+      baseline_times_[i].push_back(other.figure * 1e-6);
+      results_agree_ = results_agree_ && own.agrees_with(other);
     }
-    state.counters["stiva_us"] = median(times);
-    state.counters["baseline_us"] = median(baseline_times);
-    report_ratio(state, median(speedups), target);
-  };
-  add_benchmark("autopool/" + name, body, 5);
+  }
+
+  Command command_;
+  std::vector<Baseline> baselines_;
+  std::vector<double> times_;
+  std::vector<std::vector<double>> baseline_times_;
+  bool results_agree_ = true;
+};
+
+void add_comparison(const std::string& name, const Command& command, const std::vector<Baseline>& baselines) {
+  const auto comparison = std::make_shared<Comparison>(command, baselines);
+  for (std::size_t i = 0; i < baselines.size(); ++i)
+    add_benchmark(
+        "autopool/" + name + "/vs_" + baselines[i].name,
+        [=](benchmark::State& state) { comparison->report(state, i); }, 1);
 }
 
 void memory_held(benchmark::State& state) {
@@ -94,22 +125,21 @@ void memory_held(benchmark::State& state) {
 
 bool add_autopool_benchmarks() {
   for (const int cells : {64, 128}) {
-    const std::string name = "mini_application_" + std::to_string(cells);
     const Command plain = application("plain", cells);
     const bool has_targets = cells == 64;
-    add_speed_up(name + "/vs_unpooled", is_gpu_build && has_targets ? at_least(4) : no_target, pooled(plain),
-                 plain);
-    add_speed_up(name + "/vs_views_made_once", !is_gpu_build && has_targets ? at_least(1 / 1.1) : no_target,
-                 pooled(plain), application("once", cells));
-    if (!is_gpu_build) add_speed_up(name + "/vs_glibc_tunables", at_least(1), pooled(plain), tuned(plain));
+    std::vector<Baseline> baselines{
+        {"unpooled", is_gpu_build && has_targets ? at_least(4) : no_target, plain},
+        {"views_made_once", !is_gpu_build && has_targets ? at_least(1 / 1.1) : no_target,
+         application("once", cells)}};
+    if (!is_gpu_build) baselines.push_back({"glibc_tunables", at_least(1), tuned(plain)});
     if (const char* const async = std::getenv("STIVA_ASYNC_APPLICATION"))
-      add_speed_up(name + "/vs_cudaMallocAsync", at_least(1), pooled(plain),
-                   application("plain", cells, async));
+      baselines.push_back({"cudaMallocAsync", at_least(1), application("plain", cells, async)});
+    add_comparison("mini_application_" + std::to_string(cells), pooled(plain), baselines);
   }
   const Command once = application("once", 64);
-  add_speed_up("no_temporaries/vs_unpooled", at_least(1 / 1.01), pooled(once), once);
-  add_speed_up("only_small_allocations/vs_unpooled", no_target, pooled({STIVA_WORKLOADS, "small"}),
-               {STIVA_WORKLOADS, "small"});
+  add_comparison("no_temporaries", pooled(once), {{"unpooled", at_least(1 / 1.01), once}});
+  const Command small{STIVA_WORKLOADS, "small"};
+  add_comparison("only_small_allocations", pooled(small), {{"unpooled", no_target, small}});
   return add_benchmark("autopool/growing_sizes/resident_over_bound", memory_held, 1);
 }
 

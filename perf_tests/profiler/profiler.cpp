@@ -87,7 +87,7 @@ class Workbench {
 };
 
 #ifdef STIVA_MINI_APPLICATION
-constexpr int mini_rounds = 7;
+constexpr int mini_rounds = 5;
 constexpr int mini_steps = 200;
 
 struct Timing {
@@ -135,20 +135,17 @@ const std::vector<Round>& rounds_of(const std::string& variant) {
   return rounds;
 }
 
-/// `seconds(round)` gives Stiva's figure and the baseline's. Returns the median of the second over the first.
+/// `seconds(round)` gives Stiva's figure and the baseline's.
 template <class Seconds>
-double compare_rounds(benchmark::State& state, const std::string& variant, Seconds seconds) {
-  std::vector<double> own, baselines, ratios;
+void compare_rounds(benchmark::State& state, Target target, const std::string& variant, Seconds seconds) {
+  std::vector<double> own, baselines;
   for (const Round& round : rounds_of(variant)) {
     const auto [figure, baseline] = seconds(round);
     own.push_back(figure);
     baselines.push_back(baseline);
-    ratios.push_back(baseline / figure);
   }
   for ([[maybe_unused]] auto once : state) state.SetIterationTime(median(own));
-  state.counters["stiva_us"] = median(own) * 1e6;
-  state.counters["baseline_us"] = median(baselines) * 1e6;
-  return median(ratios);
+  report_times(state, target, own, baselines);
 }
 
 bool add_overhead(const std::string& variant, const std::string& part, double Timing::* time) {
@@ -156,7 +153,7 @@ bool add_overhead(const std::string& variant, const std::string& part, double Ti
     const auto seconds = [=](const Round& round) {
       return std::pair(round.profiled.*time, round.alone.*time);
     };
-    report_ratio(state, compare_rounds(state, variant, seconds), at_least(1 / 1.05));
+    compare_rounds(state, at_least(1 / 1.05), variant, seconds);
   };
   return add_benchmark("profiler/mini_application_" + variant + '/' + part + "/vs_unprofiled", body, 1);
 }
@@ -165,15 +162,17 @@ const bool overheads = add_overhead("plain", "steps", &Timing::steps) &&
                        add_overhead("stiva", "steps", &Timing::steps) &&
                        add_overhead("stiva", "whole_process", &Timing::whole);
 
-// The ratio is the factor between the two, whichever is larger.
 const bool estimate = add_benchmark(
     "profiler/mini_application_plain/estimated_saving/vs_measured",
     [](benchmark::State& state) {
-      const double ratio = compare_rounds(state, "plain", [](const Round& round) {
+      compare_rounds(state, at_least(1 / 1.5), "plain", [](const Round& round) {
         return std::pair(round.estimated_saving, round.measured_saving);
       });
-      require(state, ratio > 0, "autopool saved nothing");
-      report_ratio(state, std::max(ratio, 1 / ratio), at_most(1.5));
+      const double ratio = state.counters["ratio"];
+      if (ratio > 1) {  // a ratio shows one bound: the nearer one
+        state.counters.erase("at_least");
+        report_ratio(state, ratio, at_most(1.5));
+      }
     },
     1);
 #endif
