@@ -5,3 +5,6 @@ if(STIVA_ENABLE_TESTS)
     ENVIRONMENT STIVA_CHECK=1)
   stiva_add_test_run(example_finite_volume_once COMMAND finite_volume --cells 24 --steps 20 --variant once)
 endif()
+# So that the profiler names its lines in a release build too.
+target_compile_options(finite_volume PRIVATE
+  $<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,IntelLLVM>,$<CONFIG:Release>>:-g1>)
