@@ -46,11 +46,7 @@ class Buffer {
   /// Uninitialised; see make_buffer.
   template <class Exec, class... Shape>
   Buffer(const Exec& exec, const BufferSource& source, const Label& label, const Shape&... shape) {
-    pool::Request request =
-        detail::request_for<view_type>(label, detail::bytes_for<view_type>(label, shape...));
-    request.is_buffer = true;
-    request.allocator = source.allocator;
-    take(exec, detail::lender_of(source.pool), request, shape...);
+    take(exec, source.pool, label, source.allocator, shape...);
   }
 
   /// As between Views: to const values, or from fixed extents to run-time ones.
@@ -58,7 +54,7 @@ class Buffer {
     requires std::is_convertible_v<typename Buffer<OtherData, MemorySpace, OtherLayout>::value_type (*)[],
                                    value_type (*)[]>
   KOKKOS_FUNCTION Buffer(const Buffer<OtherData, MemorySpace, OtherLayout>& other)
-      : borrower_(other.borrower_), view_(other.view_) {}
+      : borrower_(other.borrower_), view_(other.view_), is_set_(other.is_set_) {}
 
   Buffer(const Buffer&) = default;
   Buffer& operator=(const Buffer&) = default;
@@ -83,44 +79,48 @@ class Buffer {
   KOKKOS_FUNCTION std::size_t size() const { return *this ? view_.size() : 0; }
   KOKKOS_FUNCTION std::size_t extent(std::size_t dimension) const { return view_.extent(dimension); }
   /// False when default-constructed, reset or moved from.
-  KOKKOS_FUNCTION explicit operator bool() const { return borrower_.get() != nullptr; }
+  KOKKOS_FUNCTION explicit operator bool() const { return is_set_; }
 
   /// The elements that realloc can give without other memory.
   std::size_t capacity() const { return *this ? borrower_->capacity() / sizeof(value_type) : 0; }
-  int use_count() const { return *this ? borrower_->owners() : 0; }
-  std::string label() const { return std::string(*this ? borrower_->last_request().label.text : ""); }
+  int use_count() const { return *this && borrower_.get() != nullptr ? borrower_->owners() : 0; }
+  std::string label() const { return std::string(*this ? borrower_->origin().label.text : ""); }
 
   /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that
-  /// is large enough, shared with no copy and on the same stream. Other copies stay as they are.
+  /// is large enough, shared with no copy and on the same stream. It always keeps its label, pool and
+  /// allocator, and the instances given to also_used_on. Other copies stay as they are.
   template <class Exec, class... Shape>
   void realloc(const Exec& exec, const Shape&... shape) {
     static_assert(!std::is_const_v<value_type>,
                   "stiva::Buffer::realloc: a buffer of const values is read-only");
-    if (!*this) {
-      *this = Buffer(exec, {}, "buffer", shape...);
-      return;
-    }
-    pool::Request request = borrower_->last_request();
-    request.bytes = detail::bytes_for<view_type>(request.label, shape...);
-    void* const memory =
-        use_count() == 1 ? borrower_->resize(detail::StreamOf<Exec>(exec), request.bytes) : nullptr;
+    const pool::Request origin = borrower_.get() != nullptr ? borrower_->origin() : unnamed();
+    const std::size_t bytes = detail::bytes_for<view_type>(origin.label, shape...);
+    void* const memory = use_count() == 1 ? borrower_->resize(detail::StreamOf<Exec>(&exec), bytes) : nullptr;
     if (memory != nullptr)
       view_ = detail::wrap<view_type>(memory, shape...);
     else
-      take(exec, borrower_->kept(), request, shape...);
+      take(exec, global_pool(), origin.label, origin.allocator, shape...);
   }
 
-  void reset() noexcept { *this = Buffer(); }
+  /// Lets go of the memory and of every instance. The label, pool and allocator stay for a later realloc.
+  void reset() noexcept {
+    if (borrower_.get() == nullptr) return;
+    borrower_ = detail::BorrowerRef(pool::Borrower::open_empty(borrower_->origin(), borrower_.get()));
+    view_ = {};
+    is_set_ = false;
+  }
 
   /// As ScratchLock::also_used_on, for all copies. Not at the same time as another call on one of them.
   template <class Exec>
   void also_used_on(const Exec& other) const {
-    if (*this) borrower_->also_used_on(*detail::KeptInstance<Exec>(other).get());
+    if (borrower_.get() == nullptr) borrower_ = detail::BorrowerRef(pool::Borrower::open_empty(unnamed()));
+    borrower_->also_used_on(*detail::KeptInstance<Exec>(other).get());
   }
 
   KOKKOS_FUNCTION void swap(Buffer& other) noexcept {
     Kokkos::kokkos_swap(borrower_, other.borrower_);
     Kokkos::kokkos_swap(view_, other.view_);
+    Kokkos::kokkos_swap(is_set_, other.is_set_);
   }
 
  private:
@@ -128,20 +128,30 @@ class Buffer {
   friend class Buffer;
   friend struct detail::PooledViews;
 
+  static pool::Request unnamed() { return {"buffer", 0}; }
+
+  /// `from` is the pool unless the buffer has one already.
   template <class Exec, class... Shape>
-  void take(const Exec& exec, const std::shared_ptr<pool::Lender>& lender, const pool::Request& request,
+  void take(const Exec& exec, const Pool& from, const Label& label, Allocator allocator,
             const Shape&... shape) {
     static_assert(detail::can_lend<Exec, memory_space>,
                   "stiva::Buffer: a host instance cannot order device memory; pass a device instance");
+    pool::Request request =
+        detail::request_for<view_type>(label, detail::bytes_for<view_type>(label, shape...));
+    request.is_buffer = true;
+    request.header_bytes = detail::view_header_bytes<memory_space>;  // for owning_view
+    request.allocator = allocator;
     detail::BorrowerRef borrower(detail::open_borrower(exec));
-    borrower->keep(lender);
-    view_ = detail::wrap<view_type>(borrower->take(*lender, detail::resource_of<memory_space>(), request),
-                                    shape...);
+    borrower->set_pool(detail::impl_of(from));
+    if (borrower_.get() != nullptr) borrower->succeed(*borrower_.get());
+    view_ = detail::wrap<view_type>(borrower->take(detail::resource_of<memory_space>(), request), shape...);
     borrower_ = std::move(borrower);
+    is_set_ = true;
   }
 
-  detail::BorrowerRef borrower_;
+  mutable detail::BorrowerRef borrower_;  // an empty buffer may have one, for what realloc must remember
   view_type view_;
+  bool is_set_ = false;
 };
 
 namespace detail {

@@ -16,7 +16,7 @@ struct Usage {
   std::size_t peak = 0;                   ///< the most that in_use has been
   std::size_t reserved = 0;               ///< bytes held from Kokkos
   std::size_t upstream_allocations = 0;   ///< blocks that Kokkos has given
-  std::size_t out_of_order_releases = 0;  ///< locks released while a newer View lived on their stack
+  std::size_t out_of_order_releases = 0;  ///< locks released before a newer View on their stream
 
   friend bool operator==(const Usage&, const Usage&) = default;
 };
@@ -35,7 +35,7 @@ struct PeakReport {
   std::string space;
   int device = 0;
   Usage usage;
-  std::size_t size_to_reserve = 0;       ///< what the largest stack has needed, with its padding
+  std::size_t size_to_reserve = 0;       ///< the most that one thread has needed on one stream, with padding
   std::vector<LabelUsage> live_at_peak;  ///< largest first
 };
 

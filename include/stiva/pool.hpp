@@ -17,7 +17,7 @@ class Pool;
 STIVA_API Pool& global_pool();
 
 namespace detail {
-inline const std::shared_ptr<pool::Lender>& lender_of(const Pool& handle);
+inline const std::shared_ptr<pool::MemoryPool>& impl_of(const Pool& handle);
 }
 
 /// A pool with blocks, limits and figures of its own. Copies share it, and it lives as long as any of them or
@@ -29,7 +29,7 @@ class STIVA_API Pool {
   Pool(const Pool&) = default;
   Pool& operator=(const Pool&) = default;
 
-  /// Makes room for `bytes` of Views on the calling thread's stack for `exec`, until the next trim.
+  /// Makes room for `bytes` of Views that the calling thread takes on `exec`, until the next trim.
   template <class MemorySpace = void, class Exec>
   void reserve(const Exec& exec, std::size_t bytes) {
     using Space = typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space;
@@ -44,7 +44,7 @@ class STIVA_API Pool {
     set_limit_of(detail::resource_of<MemorySpace>(), bytes);
   }
 
-  /// Gives idle blocks back to Kokkos. If there are any, waits for every instance.
+  /// Gives idle blocks back to Kokkos. If a device has used any, waits for every instance.
   void trim();
   /// The same for the blocks of one instance. Synchronous host instances count as one.
   template <class Exec>
@@ -65,19 +65,19 @@ class STIVA_API Pool {
 
  private:
   friend Pool& global_pool();
-  friend const std::shared_ptr<pool::Lender>& detail::lender_of(const Pool& handle);
+  friend const std::shared_ptr<pool::MemoryPool>& detail::impl_of(const Pool& handle);
 
-  explicit Pool(std::shared_ptr<pool::Lender> lender) : lender_(std::move(lender)) {}
-  bool is_global() const { return lender_ == global_pool().lender_; }
+  explicit Pool(std::shared_ptr<pool::MemoryPool> impl) : impl_(std::move(impl)) {}
+  bool is_global() const { return impl_ == global_pool().impl_; }
   void reserve_in(pool::MemoryResource& resource, const pool::Stream& stream, std::size_t bytes);
   void set_limit_of(pool::MemoryResource& resource, std::size_t bytes);
   void trim_stream(const pool::Stream& stream);
   Usage usage_of(pool::MemoryResource& resource) const;
 
-  std::shared_ptr<pool::Lender> lender_;
+  std::shared_ptr<pool::MemoryPool> impl_;
 };
 
-inline const std::shared_ptr<pool::Lender>& detail::lender_of(const Pool& handle) { return handle.lender_; }
+inline const std::shared_ptr<pool::MemoryPool>& detail::impl_of(const Pool& handle) { return handle.impl_; }
 
 // The same calls on the global pool.
 

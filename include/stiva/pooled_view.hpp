@@ -56,8 +56,7 @@ struct PooledViews {
       // Only the poison of STIVA_CHECK, and the driver's pool, give that instance work.
       if (settings().check || settings().allocator == Allocator::Async) DeviceStream(&idle).wait();
     } else {
-      require_running();
-      memory = Memory(HostExec(), {}, label, shape...);
+      memory = Memory(default_instance_of<HostExec>(), {}, label, shape...);
     }
     return ViewOwner<View>::adopt(wrap<View>(memory.data(), shape...), memory.borrower_, true);
   }

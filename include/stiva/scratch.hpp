@@ -41,10 +41,10 @@ class ScratchLock {
   using execution_space = Exec;
 
   ScratchLock() : ScratchLock(global_pool()) {}
-  explicit ScratchLock(const Pool& from) : ScratchLock(default_instance(), from) {}
+  explicit ScratchLock(const Pool& from) : ScratchLock(detail::default_instance_of<Exec>(), from) {}
   explicit ScratchLock(const Exec& exec) : ScratchLock(exec, global_pool()) {}
   ScratchLock(const Exec& exec, const Pool& from) : borrower_(&detail::open_borrower(exec)) {
-    borrower_->keep(detail::lender_of(from));
+    borrower_->set_pool(detail::impl_of(from));
   }
 
   KOKKOS_FUNCTION ScratchLock(const ScratchLock& /*other*/) noexcept {}
@@ -141,15 +141,6 @@ class ScratchLock {
   const Exec& exec() const { return detail::instance_of<Exec>(owned("exec")); }
 
  private:
-  static decltype(auto) default_instance() {
-    if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) {
-      return detail::default_instance();
-    } else {
-      detail::require_running();
-      return Exec();
-    }
-  }
-
   pool::Borrower& owned(std::string_view what) const {
     if (borrower_ == nullptr) detail::throw_lock_owns_nothing(what);
     return *borrower_;
@@ -160,9 +151,7 @@ class ScratchLock {
     static_assert(
         detail::can_lend<Exec, typename View::memory_space>,
         "stiva::ScratchLock: a host instance cannot order device memory; lock with a device instance");
-    pool::Borrower& borrower = owned(label.text);
-    return borrower.take(*borrower.kept(), detail::resource_of<View>(),
-                         detail::request_for<View>(label, bytes));
+    return owned(label.text).take(detail::resource_of<View>(), detail::request_for<View>(label, bytes));
   }
 
   pool::Borrower* borrower_ = nullptr;

@@ -29,7 +29,7 @@ class StdAllocator {
   /// Any one of them can give back what another has allocated.
   using is_always_equal = std::true_type;
 
-  StdAllocator() : StdAllocator(default_instance()) {}
+  StdAllocator() : StdAllocator(detail::default_instance_of<typename memory_space::execution_space>()) {}
 
   template <class Exec>
     requires Kokkos::is_execution_space_v<Exec>
@@ -58,11 +58,11 @@ class StdAllocator {
     if (count == 0) return nullptr;
     pool::Request request{"stiva::StdAllocator", count * size};
     request.alignment = alignof(T);
-    request.is_floating = detail::holds_floating_point<T>;
+    request.values = detail::value_kind<T>();
     request.is_buffer = true;
     detail::BorrowerRef loan(open_(*instance_.get()));
-    loan->keep(detail::lender_of(pool_));
-    void* const memory = loan->take(*loan->kept(), detail::resource_of<memory_space>(), request);
+    loan->set_pool(detail::impl_of(pool_));
+    void* const memory = loan->take(detail::resource_of<memory_space>(), request);
     detail::keep_loan_at(memory, std::move(loan));
     return static_cast<T*>(memory);
   }
@@ -79,11 +79,6 @@ class StdAllocator {
  private:
   template <class, class>
   friend class StdAllocator;
-
-  static auto default_instance() {
-    detail::require_running();
-    return typename memory_space::execution_space();
-  }
 
   detail::BorrowerRef instance_;
   pool::Borrower& (*open_)(const pool::Borrower& instance);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-stiva_add_benchmark(pool perf_buffers.cpp perf_scaling.cpp perf_scratch.cpp)
+stiva_add_benchmark(pool perf_buffers.cpp perf_scaling.cpp perf_scratch.cpp perf_threads.cpp)
 
 if(TARGET finite_volume)
   target_sources(perf_pool PRIVATE perf_checks.cpp)

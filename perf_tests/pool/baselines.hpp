@@ -59,6 +59,14 @@ inline bool is_real(const void* const memory) {
   return memory != nullptr;
 }
 
+/// Whether all gave memory.
+inline bool take_four_views(const ScratchLock<Exec>& scratch, std::size_t count) {
+  return is_real(scratch.view<double*>("density", count).data()) &&
+         is_real(scratch.view<double*>("momentum", count).data()) &&
+         is_real(scratch.view<double*>("energy", count).data()) &&
+         is_real(scratch.view<double*>("pressure", count).data());
+}
+
 /// An instance with a stream of its own, which costs more to identify than the default one.
 inline Exec other_instance() {
   if constexpr (detail::is_synchronous<Exec>)

@@ -13,13 +13,7 @@ void lock_with_four_views(benchmark::State& state, const Exec& exec) {
   bool got_memory = true;
   compare(
       state, at_least(SystemAllocator::is_cuda ? 15 : 1),
-      [&] {
-        const ScratchLock scratch(exec);
-        got_memory &= is_real(scratch.view<double*>("density", count).data());
-        got_memory &= is_real(scratch.view<double*>("momentum", count).data());
-        got_memory &= is_real(scratch.view<double*>("energy", count).data());
-        got_memory &= is_real(scratch.view<double*>("pressure", count).data());
-      },
+      [&] { got_memory &= take_four_views(ScratchLock(exec), count); },
       [&] {
         std::array<void*, 4> memory{};
         for (void*& pointer : memory) {
@@ -108,6 +102,24 @@ void settled_memory(benchmark::State& state) {
                at_most(1.25));
 }
 
+/// Each call takes its result from the caller's lock, and a temporary that grows from its own.
+void returned_scratch(benchmark::State& state) {
+  const Exec exec;
+  const Pool pool;
+  double worst = 0;
+  for ([[maybe_unused]] auto round : state) {
+    const ScratchLock caller(exec, pool);
+    for (std::size_t call = 0; call < 20; ++call) {
+      const ScratchLock own(exec, pool);
+      (void)own.view<char*>("temporary", (100 + call) << 20);
+      (void)caller.view<char*>("result", std::size_t{1} << (10 + call % 12));
+      const Usage figures = pool.usage();
+      worst = std::max(worst, static_cast<double>(figures.reserved) / static_cast<double>(figures.peak));
+    }
+  }
+  report_ratio(state, worst, at_most(2));
+}
+
 const bool are_scratch_benchmarks_added = [] {
   const std::string baseline = std::string("/vs_") + SystemAllocator::name;
   add_benchmark("lock_with_four_views" + baseline,
@@ -122,6 +134,7 @@ const bool are_scratch_benchmarks_added = [] {
               (is_made_once ? "/vs_views_made_once" : "/vs_views_made_each_step"),
           [=](benchmark::State& state) { step_with_temporaries(state, count, is_made_once); },
           is_made_once ? 41 : 11);
+  add_benchmark("returned_scratch/most_reserved_over_peak", returned_scratch);
   return add_benchmark("settled_stack/reserved_over_peak", settled_memory);
 }();
 

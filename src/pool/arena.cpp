@@ -1,116 +1,111 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "pool/arena.hpp"
 
-#include <algorithm>
-
 namespace stiva::pool {
+namespace {
 
-Piece* Arena::lend(const Footprint& footprint) {
-  Piece* piece = cut_from_hole(footprint);
-  if (piece == nullptr) piece = cut_from_tail(footprint);
-  if (piece == nullptr) return nullptr;
-  piece->data = piece->begin + footprint.offset_at(piece->begin);
-  note_lent(*piece, piece->span());
-  // Memory that only waits for a stream is no part of what the workload needs.
-  high_water_ = std::max(high_water_, draining_.empty() ? below_tails_ : lent_bytes_);
-  return piece;
+/// The share that a block gets on top, so that slow growth costs few allocations.
+constexpr std::size_t headroom_divisor = 8;
+/// Each shrink leaves more room for fragmentation. A workload that has outgrown this many needs its blocks,
+/// unless a moment comes at which less is lent, and so pinned, than at any of them.
+constexpr std::size_t most_shrinks = 3;
+
+}  // namespace
+
+Chunk* Arena::lend_after_growth(const Demand& demand) {
+  Chunk* chunk = is_small(demand.span) ? place(small_, demand, no_limit) : nullptr;
+  if (chunk == nullptr) chunk = place(large_, demand, largest_block_for(demand.span));
+  if (chunk == nullptr) chunk = place(small_, demand, no_limit);
+  return chunk != nullptr ? chunk : place(large_, demand, no_limit);
 }
 
-Piece* Arena::cut_from_tail(const Footprint& footprint) {
-  const auto fits = [&](const Block& block) { return footprint.span_at(block.tail) <= room_in(block); };
-  // A stack goes on in the block that it is in. Buffers fit best, which leaves whole blocks to large ones.
-  if (current_ == nullptr || !is_stack() || !fits(*current_)) {
-    current_ = nullptr;
-    for (const auto& block : blocks_)
-      if (fits(*block) && (current_ == nullptr || room_in(*block) < room_in(*current_)))
-        current_ = block.get();
+std::size_t Arena::size_after_shrinking(std::size_t span) {
+  is_oversized_ = capacity() > settled_bound() && reserved_ == 0 && !is_near_ceiling(peak_);
+  if (!is_oversized_ || !pending.empty() || (shrinks_ >= most_shrinks && lent_bytes_ >= lent_at_shrink_))
+    return 0;
+  const std::size_t kept = capacity() - large_.empty_bytes();
+  const std::size_t least = std::max(span, peak_ - lent_bytes_);
+  if (kept + least > settled_bound()) return 0;
+  return least + (settled_bound() - kept - least) * std::min(shrinks_ + 1, most_shrinks) / most_shrinks;
+}
+
+Arena::Growth Arena::plan_growth(std::size_t span) {
+  Growth growth{Growth::Large, {span, span, span}, {}};
+  if (const std::size_t size = is_oversized_ ? size_after_shrinking(span) : 0; size > 0) {
+    if (shrinks_++ == 0) peak_at_first_shrink_ = peak_;
+    lent_at_shrink_ = shrinks_ == 1 ? lent_bytes_ : std::min(lent_at_shrink_, lent_bytes_);
+    large_.remove_empty_blocks(growth.outgrown);
+    growth.sizes = {span, size, size};
+    return growth;
   }
-  return current_ != nullptr ? &push_on(*current_, footprint.span_at(current_->tail)) : nullptr;
-}
+  if (is_small(span) && has_budget_for_small_block())
+    return {Growth::Small, {span, span, small_block_size()}, {}};
 
-Piece* Arena::cut_from_hole(const Footprint& footprint) {
-  const auto best = holes_.lower_bound(footprint.span_at_most());
-  if (best == holes_.end()) return nullptr;
-  Piece& piece = *best->second;
-  std::byte* const hole_end = piece.end;
-  const std::size_t span = footprint.span_at(piece.begin);
-  Piece* const rest = span < piece.span() ? &store_.get() : nullptr;
-  auto entry = holes_.extract(best);
-  piece.is_hole = false;
-  piece.end = piece.begin + span;
-  if (rest == nullptr) return &piece;
-
-  rest->begin = piece.end;
-  rest->end = hole_end;
-  rest->block = piece.block;
-  rest->arena = this;
-  rest->is_hole = true;
-  rest->below = &piece;
-  rest->above = std::exchange(piece.above, rest);
-  rest->above->below = rest;  // a hole is never on top
-  entry.key() = rest->span();
-  entry.mapped() = rest;
-  rest->hole_entry = holes_.insert(std::move(entry));
-  return &piece;
-}
-
-void Arena::absorb(Piece& piece, Piece& hole) noexcept {
-  if (piece.below == &hole) {
-    piece.begin = hole.begin;
-    piece.below = hole.below;
-    if (piece.below != nullptr) piece.below->above = &piece;
-  } else {
-    piece.end = hole.end;
-    piece.above = hole.above;
-    piece.above->below = &piece;
+  const std::size_t peak = std::max(peak_, lent_bytes_ + span);
+  if (peak > peak_at_first_shrink_ + peak_at_first_shrink_ / 16) shrinks_ = 0;
+  const std::size_t bound = 2 * peak - peak / 16 + 2 * smallest_block_;  // the rest is for small blocks
+  if (is_near_ceiling(peak)) {
+    // Blocks that fit their loans are not merged: each can then be freed when its loan ends.
+    if (capacity() + span > bound) large_.remove_empty_blocks(growth.outgrown);
+    growth.sizes.roomy = std::max(span, smallest_block_);
+    return growth;
   }
-  holes_.erase(hole.hole_entry);
-  store_.put(hole);
+
+  // A block that replaces several holds all that they did, or two phases could evict each other for ever.
+  const std::size_t outgrown = large_.empty_bytes();
+  large_.remove_empty_blocks(growth.outgrown);
+  const std::size_t most = std::max(span, bound - std::min(bound, capacity()));
+  growth.sizes.fitting = std::clamp(outgrown, span, most);
+  const std::size_t roomy =
+      std::max(outgrown > 0 ? span + span / headroom_divisor : 0, capacity() / headroom_divisor);
+  growth.sizes.roomy = std::max(std::clamp(roomy, growth.sizes.fitting, most), smallest_block_);
+  return growth;
 }
 
-void Arena::free_among_holes(Piece& piece) noexcept {
-  if (piece.below != nullptr && piece.below->is_hole) absorb(piece, *piece.below);
-  if (piece.above == nullptr) return lower_tail(piece);
-  if (piece.above->is_hole) absorb(piece, *piece.above);
-  piece.is_hole = true;
-  piece.hole_entry = holes_.emplace(piece.span(), &piece);
+bool Arena::try_reserve(std::size_t bytes) {
+  if (large_.largest_free_chunk() < bytes) return false;
+  reserved_ = std::max(reserved_, bytes);
+  return true;
 }
 
-bool Arena::has_tail_for(std::size_t bytes) const {
-  return std::any_of(blocks_.begin(), blocks_.end(),
-                     [&](const auto& block) { return room_in(*block) >= bytes; });
+Arena::Growth Arena::plan_reserve(std::size_t needed, std::size_t fitting) {
+  fitting = std::max({needed, fitting, large_.empty_bytes()});
+  Growth growth{Growth::Reserve, {needed, fitting, std::max(fitting, smallest_block_)}, {}};
+  remove_empty_blocks(growth.outgrown);
+  return growth;
 }
 
-void Arena::add(std::unique_ptr<Block> block) {
-  blocks_.push_back(std::move(block));
-  capacity_ += blocks_.back()->size;
+void Arena::add(const Growth& growth, std::unique_ptr<Block> block) {
+  if (growth.kind == Growth::Reserve) reserved_ = std::max(reserved_, block->size);
+  (growth.kind == Growth::Small ? small_ : large_).add(std::move(block));
+  is_oversized_ = true;
 }
 
-std::unique_ptr<Block> Arena::remove_empty_block(std::size_t at_least, std::size_t at_most) {
-  auto best = blocks_.end();
-  for (auto entry = blocks_.begin(); entry != blocks_.end(); ++entry) {
-    const Block& block = **entry;
-    if (block.is_empty() && room_in(block) >= at_least && block.size <= at_most &&
-        (best == blocks_.end() || block.size < (*best)->size))
-      best = entry;
-  }
-  if (best == blocks_.end()) return nullptr;
-  std::unique_ptr<Block> block = std::move(*best);
-  blocks_.erase(best);
-  current_ = nullptr;
-  capacity_ -= block->size;
-  return block;
+std::unique_ptr<Block> Arena::donate(std::size_t span) {
+  return reserved_ > 0 ? nullptr
+                       : large_.remove_empty_block(span, std::max(span + span / 4, smallest_block_));
 }
 
 void Arena::remove_empty_blocks(Blocks& removed) {
-  removed.reserve(removed.size() + blocks_.size());
-  for (auto& block : blocks_) {
-    if (!block->is_empty()) continue;
-    capacity_ -= block->size;
-    removed.push_back(std::move(block));
-  }
-  std::erase(blocks_, nullptr);
-  current_ = nullptr;
+  small_.remove_empty_blocks(removed);
+  large_.remove_empty_blocks(removed);
+  if (large_.capacity() < reserved_) reserved_ = 0;
+}
+
+void Arena::forget_peak() {
+  peak_ = lent_bytes_;
+  reserved_ = 0;
+  shrinks_ = 0;
+  is_oversized_ = false;
+}
+
+bool Arena::may_grow_past_pending(std::size_t span) {
+  const Heap& heap = is_small(span) ? small_ : large_;
+  if (heap.capacity() + span > 2 * round_up(lent_bytes_ + span, smallest_block_)) return false;
+  shrinks_ = most_shrinks;
+  lent_at_shrink_ = 0;
+  peak_at_first_shrink_ = std::max(peak_, lent_bytes_ + span);
+  return true;
 }
 
 }  // namespace stiva::pool

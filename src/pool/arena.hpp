@@ -2,158 +2,139 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
-#include <vector>
 
-#include "pool/piece.hpp"
+#include "pool/heap.hpp"
 
 namespace stiva::pool {
 
-/// The room that a loan needs: guard, padding, data, guard.
-struct Footprint {
-  std::size_t bytes;
-  std::size_t alignment;  ///< of the data; at least `granule`
-  std::size_t granule;    ///< pieces begin and end at multiples of it
-  std::size_t guard;      ///< zero or a granule
-
-  std::size_t offset_at(const std::byte* begin) const {
-    const auto address = reinterpret_cast<std::uintptr_t>(begin);
-    return round_up(address + guard, alignment) - address;
-  }
-  std::size_t span_at(const std::byte* begin) const {
-    return offset_at(begin) + round_up(bytes, granule) + guard;
-  }
-  std::size_t span_at_most() const {
-    return guard + (alignment - granule) + round_up(bytes, granule) + guard;
-  }
+/// The sizes that a new block could have.
+struct BlockSizes {
+  std::size_t needed;   ///< by the request at hand
+  std::size_t fitting;  ///< for the workload not to grow the arena again
+  std::size_t roomy;    ///< for a workload that grows slowly too
 };
 
-using Blocks = std::vector<std::unique_ptr<Block>>;
+/// What an arena is asked for.
+struct Demand {
+  std::size_t span;
+  std::uint64_t lock;  ///< counts up as a thread makes locks; 0 for a buffer
+};
 
-/// Cuts pieces out of blocks for one stream. Used first-in, last-out it only moves the tail of a block up and
-/// down. A piece freed below the tail becomes a hole, which merges with its neighbours and is lent again by
-/// best fit; that serves both a stack's rare disorder and buffers, which have no order. Not thread-safe.
+/// The memory of one thread on one stream, for scratch and buffers alike, and the rules that keep it near
+/// its peak. It decides where a loan goes and which blocks to get or give up; SpacePool gets them. Not
+/// thread-safe.
 class Arena {
  public:
-  /// Small buffers keep apart so that a long-lived one cannot pin a large block.
-  enum class Kind { Stack, SmallBuffers, LargeBuffers };
-
-  struct Key {
-    StreamId stream;
-    std::uint32_t thread;  ///< 0 for buffers, which all threads share
-    Kind kind;
-
-    friend bool operator==(const Key&, const Key&) = default;
+  /// A block to get, after freeing others.
+  struct Growth {
+    enum { Small, Large, Reserve } kind;
+    BlockSizes sizes;
+    Blocks outgrown;
   };
 
-  Arena(const Key& arena_key, PieceStore& store)
-      : key(arena_key), store_(store), holes_(&store.hole_entries()) {}
+  Arena(StreamId id, ChunkStore& store, std::size_t smallest_block)
+      : stream(id), small_(store), large_(store), smallest_block_(smallest_block) {}
 
-  /// Null if there is no room.
-  Piece* lend(const Footprint& footprint);
+  /// Null if the arena should get another block first.
+  Chunk* lend(const Demand& demand) {
+    if (should_shrink(demand.span)) return nullptr;
+    if (is_small(demand.span)) {
+      if (Chunk* chunk = place(small_, demand, no_limit)) return chunk;
+      if (has_budget_for_small_block()) return nullptr;
+    }
+    return place(large_, demand, largest_block_for(demand.span));
+  }
+  /// Whether or not the arena got its block. Null only if no free chunk is large enough.
+  Chunk* lend_after_growth(const Demand& demand);
 
-  /// The warm path of lend(), for a span without guards or padding. Null if there is more to consider.
-  Piece* lend_from_top(std::size_t span) {
-    if (current_ == nullptr || span > room_in(*current_) || !holes_.empty() || !draining_.empty())
-      return nullptr;
-    if (blocks_.size() > 1 && (lent_.empty() || !is_stack())) return nullptr;
-    Piece& piece = push_on(*current_, span);
-    piece.data = piece.begin;
-    note_lent(piece, span);
-    high_water_ = std::max(high_water_, below_tails_);
-    return &piece;
+  /// Ends a loan. The chunk stays in place until its heap frees it.
+  void take_back(Chunk& chunk) noexcept {
+    (chunk.is_buffer ? buffers_ : scratch_).remove(chunk);
+    lent_bytes_ -= chunk.span();
   }
 
-  /// Ends a loan. The piece stays in place until it is freed.
-  void take_back(Piece& piece) noexcept {
-    lent_.remove(piece);
-    lent_bytes_ -= piece.span();
-  }
-
-  void free(Piece& piece) noexcept {
-    if (piece.above == nullptr && holes_.empty())
-      lower_tail(piece);
-    else
-      free_among_holes(piece);
-  }
-
-  /// Moves the oldest draining piece to the front of a chain that is linked by `next`.
-  void stop_draining_oldest(Piece*& chain) noexcept {
-    Piece& piece = *draining_.oldest();
-    draining_.remove(piece);
-    piece.next = std::exchange(chain, &piece);
-  }
-
-  bool has_tail_for(std::size_t bytes) const;
-  void add(std::unique_ptr<Block> block);
-  /// The smallest empty block within the sizes, or null.
-  std::unique_ptr<Block> remove_empty_block(std::size_t at_least, std::size_t at_most);
+  /// Whether trading the empty blocks for one would bring the arena within a quarter of its peak.
+  bool should_shrink(std::size_t span) { return is_oversized_ && size_after_shrinking(span) > 0; }
+  /// After lend() gave null.
+  Growth plan_growth(std::size_t span);
+  /// Room for `fitting` bytes in one chunk, which the arena keeps until a trim.
+  Growth plan_reserve(std::size_t needed, std::size_t fitting);
+  /// True, and the arena keeps that room, if it has it already.
+  bool try_reserve(std::size_t bytes);
+  void add(const Growth& growth, std::unique_ptr<Block> block);
+  /// Gives an empty block of about that size to another arena, or null.
+  std::unique_ptr<Block> donate(std::size_t span);
+  void adopt(std::unique_ptr<Block> block) { add({Growth::Large, {}, {}}, std::move(block)); }
   /// Appends them to `removed`.
   void remove_empty_blocks(Blocks& removed);
+  /// From now on the arena is sized for what it lends, and no longer for what it has lent.
+  void forget_peak();
 
-  bool is_stack() const { return key.kind == Kind::Stack; }
-  bool is_idle() const { return lent_.empty() && visitors == 0; }
-  bool should_settle() const { return blocks_.size() > 1 && lent_.empty() && is_stack(); }
-  const PieceList& lent() const { return lent_; }
-  /// Released pieces that wait for pending work.
-  PieceList& draining() { return draining_; }
-  std::size_t lent_bytes() const { return lent_bytes_; }
-  std::size_t capacity() const { return capacity_; }
-  /// The size of one block that would have served every request so far.
-  std::size_t high_water() const { return high_water_; }
+  /// Whether a buffer may get a new block instead of waiting for a pending one.
+  bool may_grow_past_pending(std::size_t span);
 
-  const Key key;
-  std::size_t promised = 0;    ///< by reserve()
-  std::uint64_t last_use = 0;  ///< on the clock of its ArenaTable
-  int visitors = 0;            ///< calls that let go of the mutex and will come back to this arena
+  /// Small loans have blocks of their own, up to a sixteenth of the peak, so that they pin no large one.
+  bool is_small(std::size_t span) const { return span <= std::max(smallest_block_ / 4, peak_ / small_share); }
+  bool is_idle() const { return scratch_.empty() && buffers_.empty() && pins == 0; }
+  std::size_t capacity() const { return small_.capacity() + large_.capacity(); }
+  /// The most that was lent at once, with padding; 0 if all of it was buffers.
+  std::size_t scratch_peak() const { return has_lent_scratch_ ? peak_ : 0; }
+  const ChunkList& scratch() const { return scratch_; }
+  const ChunkList& buffers() const { return buffers_; }
+
+  const StreamId stream;
+  ChunkList pending;               ///< released chunks that wait for work
+  std::size_t ceiling = no_limit;  ///< the most that this arena can hope to get
+  std::uint64_t last_use = 0;      ///< on the clock of its ArenaTable
+  int pins = 0;                    ///< calls that let go of the mutex and will come back to this arena
 
  private:
-  Piece& push_on(Block& block, std::size_t span) {
-    Piece& piece = store_.get();
-    piece.block = &block;
-    piece.arena = this;
-    piece.is_hole = false;
-    piece.above = nullptr;
-    piece.below = std::exchange(block.top, &piece);
-    if (piece.below != nullptr) piece.below->above = &piece;
-    piece.begin = block.tail;
-    piece.end = block.tail += span;
-    below_tails_ += span;
-    return piece;
+  static constexpr std::size_t small_share = 128;
+
+  /// Scratch stacks up from the bottom of a free chunk. What may outlive the scratch around it goes to the
+  /// top, where it splits nothing: a buffer, or a View of an outer lock while an inner one has Views.
+  Chunk* place(Heap& heap, const Demand& demand, std::size_t largest_block) {
+    const bool is_buffer = demand.lock == 0;
+    const std::uint64_t newest_lock = scratch_.empty() ? 0 : scratch_.newest()->newest_lock;
+    Chunk* const chunk = heap.cut(demand.span, is_buffer || demand.lock < newest_lock, largest_block);
+    if (chunk == nullptr) return nullptr;
+    chunk->arena = this;
+    chunk->newest_lock = std::max(newest_lock, demand.lock);
+    (is_buffer ? buffers_ : scratch_).push(*chunk);
+    has_lent_scratch_ |= !is_buffer;
+    lent_bytes_ += demand.span;
+    peak_ = std::max(peak_, lent_bytes_);
+    return chunk;
   }
 
-  void note_lent(Piece& piece, std::size_t span) noexcept {
-    lent_.push(piece);
-    lent_bytes_ += span;
+  /// A loan pins its whole block. It may pin at most half of what the peak leaves below the ceiling.
+  std::size_t largest_block_for(std::size_t span) const {
+    return reserved_ > 0 ? no_limit
+                         : std::max(span + (ceiling - std::min(ceiling, peak_)) / 2, smallest_block_);
   }
-
-  void lower_tail(Piece& piece) noexcept {
-    piece.block->tail = piece.begin;
-    piece.block->top = piece.below;
-    if (piece.below != nullptr) piece.below->above = nullptr;
-    below_tails_ -= piece.span();
-    store_.put(piece);
+  /// From here on that rule can turn a loan away from a block as large as the peak.
+  bool is_near_ceiling(std::size_t peak) const { return peak > ceiling / 3; }
+  std::size_t small_block_size() const { return std::max(smallest_block_, 2 * (peak_ / small_share)); }
+  bool has_budget_for_small_block() const {
+    return reserved_ == 0 && small_.capacity() + small_block_size() <= smallest_block_ + peak_ / 16;
   }
+  std::size_t settled_bound() const { return peak_ + peak_ / 4 + smallest_block_ + smallest_block_ / 2; }
+  /// Of the one block that should replace the empty ones; 0 if this is not the moment.
+  [[gnu::noinline]] std::size_t size_after_shrinking(std::size_t span);
 
-  static std::size_t room_in(const Block& block) {
-    return static_cast<std::size_t>(block.end() - block.tail);
-  }
-
-  Piece* cut_from_tail(const Footprint& footprint);
-  Piece* cut_from_hole(const Footprint& footprint);
-  [[gnu::noinline]] void free_among_holes(Piece& piece) noexcept;
-  void absorb(Piece& piece, Piece& hole) noexcept;
-
-  PieceStore& store_;
-  Blocks blocks_;
-  Block* current_ = nullptr;
-  HolesBySize holes_;
-  PieceList lent_;
-  PieceList draining_;
+  Heap small_;
+  Heap large_;
+  ChunkList scratch_;
+  ChunkList buffers_;
+  const std::size_t smallest_block_;
   std::size_t lent_bytes_ = 0;
-  std::size_t below_tails_ = 0;
-  std::size_t capacity_ = 0;
-  std::size_t high_water_ = 0;
+  std::size_t peak_ = 0;      // of lent_bytes_, since the last trim
+  std::size_t reserved_ = 0;  // by the user
+  std::size_t peak_at_first_shrink_ = 0;
+  std::size_t shrinks_ = 0;
+  std::size_t lent_at_shrink_ = 0;  // the least
+  bool is_oversized_ = false;
+  bool has_lent_scratch_ = false;
 };
 
 }  // namespace stiva::pool

@@ -5,33 +5,32 @@
 
 namespace stiva::pool {
 
-Arena* ArenaTable::find_and_touch(const Arena::Key& key) {
+Arena* ArenaTable::find_and_touch(StreamId stream) {
   for (const auto& arena : arenas_) {
-    if (arena->key != key) continue;
+    if (arena->stream != stream) continue;
     arena->last_use = ++clock_;
     return recent_ = arena.get();
   }
   return nullptr;
 }
 
-Arena& ArenaTable::add(const Arena::Key& key, PieceStore& store) {
-  if (std::erase(given_up_, key) > 0) idle_bound_ = std::min(idle_bound_ + 1, largest_idle_bound);
-  arenas_.push_back(std::make_unique<Arena>(key, store));
-  return *find_and_touch(key);
+Arena& ArenaTable::add(std::unique_ptr<Arena> arena) {
+  if (std::erase(evicted_, arena->stream) > 0) idle_bound_ = std::min(idle_bound_ + 1, largest_idle_bound);
+  return *find_and_touch(arenas_.emplace_back(std::move(arena))->stream);
 }
 
-Arena* ArenaTable::choose_surplus(Arena::Kind kind) {
+Arena* ArenaTable::choose_victim() {
   Arena* oldest = nullptr;
   std::size_t idle = 0;
   for (const auto& arena : arenas_) {
-    if (arena->key.kind != kind || !arena->is_idle()) continue;
+    if (!arena->is_idle()) continue;
     ++idle;
     if (oldest == nullptr || arena->last_use < oldest->last_use) oldest = arena.get();
   }
   // The arena that is being added counts too.
   if (idle < idle_bound_) return nullptr;
-  given_up_.push_back(oldest->key);
-  if (given_up_.size() > largest_idle_bound) given_up_.pop_front();
+  evicted_.push_back(oldest->stream);
+  if (evicted_.size() > largest_idle_bound) evicted_.pop_front();
   return oldest;
 }
 

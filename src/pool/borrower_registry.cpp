@@ -27,7 +27,7 @@ Shared& shared() {
 }  // namespace
 
 struct BorrowerRegistry::ThreadExit {
-  // The thread keeps its number for any later destructor. Two threads may share a stack.
+  // The thread keeps its number for any later destructor. Two threads may share a shard.
   ~ThreadExit() {
     mine_.most_spare = 0;
     while (mine_.spare != nullptr) put_shared(get());
@@ -36,7 +36,7 @@ struct BorrowerRegistry::ThreadExit {
   }
 };
 
-std::uint32_t BorrowerRegistry::enrol() {
+std::uint32_t BorrowerRegistry::register_thread() {
   static thread_local const ThreadExit at_exit;
   mine_.most_spare = most_spare_per_thread;
   const std::lock_guard lock(shared().mutex);
@@ -51,12 +51,12 @@ Borrower& BorrowerRegistry::get_shared() {
   thread_number();
   const std::lock_guard lock(shared().mutex);
   Borrower*& spare = shared().spare;
-  return spare != nullptr ? *std::exchange(spare, spare->next_) : shared().borrowers.emplace_back();
+  return spare != nullptr ? *std::exchange(spare, spare->next_spare_) : shared().borrowers.emplace_back();
 }
 
 void BorrowerRegistry::put_shared(Borrower& borrower) noexcept {
   const std::lock_guard lock(shared().mutex);
-  borrower.next_ = std::exchange(shared().spare, &borrower);
+  borrower.next_spare_ = std::exchange(shared().spare, &borrower);
 }
 
 std::vector<Borrower*> BorrowerRegistry::all() {

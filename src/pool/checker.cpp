@@ -2,18 +2,39 @@
 #include "pool/checker.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
 #include <stiva/detail/support/text.hpp>
 
+#include "pool/crash_hint.hpp"
 #include "support/immortal.hpp"
 
 namespace stiva::pool {
 namespace {
 
-Pattern poison_of(const Piece& loan) {
-  return loan.is_floating ? Checker::floating_poison : Checker::other_poison;
+/// For a new loan, where any write is welcome. All bits set is a NaN in every floating type.
+Pattern fresh_pattern(const Chunk& loan) {
+  return loan.values == ValueKind::Other || loan.values == ValueKind::Integer ? Checker::other_poison
+                                                                              : 0xffffffff;
+}
+
+/// For memory that must not be touched. Arithmetic has to change it, which rules out a quiet NaN.
+Pattern guard_pattern(const Chunk& loan) {
+  // Signalling NaNs, which arithmetic makes quiet.
+  if (loan.values == ValueKind::Float) return 0x7fa5a5a5;
+  if (loan.values == ValueKind::Double) return 0x7ff5a5a5;
+  // A huge negative integer, and close to zero in every floating type.
+  return 0x8bad8bad;
+}
+
+Pattern released_pattern(const Chunk& loan) {
+  return loan.values == ValueKind::Integer ? Checker::other_poison : guard_pattern(loan);
+}
+
+std::string place_of(const char* file, int line) {
+  return detail::printable(file) + ':' + std::to_string(line);
 }
 
 MemoryRange overwrite(std::byte* begin, std::byte* end, Pattern pattern) {
@@ -70,33 +91,53 @@ Checker::Queued& Checker::queued() {
   return *all;
 }
 
-Checker::Expectation Checker::expect(const Piece& loan, std::byte* begin, std::byte* end, Pattern pattern,
+Checker::Expectation Checker::expect(const Chunk& loan, std::byte* begin, std::byte* end, Pattern pattern,
                                      const char* finding) {
   return {begin,     end,       pattern,   finding,   std::string(loan.label.text()),
           loan.file, loan.line, loan.data, loan.bytes};
 }
 
-void Checker::lent(const Piece& loan, const Stream& stream) {
+void Checker::lent(const Chunk& loan, const Stream& stream) {
   std::byte* const data_end = loan.data + loan.bytes;
-  check_and_fill(
-      &stream, reclaim(loan.begin, loan.end),
-      {overwrite(loan.begin, loan.data, guard_pattern), overwrite(loan.data, data_end, poison_of(loan)),
-       overwrite(data_end, loan.end, guard_pattern)});
+  check_and_fill(&stream, reclaim(loan.begin, loan.end),
+                 {overwrite(loan.begin, loan.data, guard_pattern(loan)),
+                  overwrite(loan.data, data_end, fresh_pattern(loan)),
+                  overwrite(data_end, loan.end, guard_pattern(loan))});
+  note_poisoned_indices(loan, false);
 }
 
-void Checker::released(const Piece& loan, const Stream* stream) {
+void Checker::released(const Chunk& loan, const Stream* stream) {
   std::byte* const data_end = loan.data + loan.bytes;
   std::vector<MemoryRange> poison;
   if (loan.block != nullptr && loan.bytes > 0) {
-    poison.push_back(overwrite(loan.data, data_end, poison_of(loan)));
+    poison.push_back(overwrite(loan.data, data_end, released_pattern(loan)));
     const std::lock_guard lock(mutex_);
     poisoned_.emplace(loan.data,
-                      expect(loan, loan.data, data_end, poison_of(loan), "write after release to"));
+                      expect(loan, loan.data, data_end, released_pattern(loan), "write after release to"));
   }
   check_and_fill(stream,
-                 {expect(loan, loan.begin, loan.data, guard_pattern, "write before the start of"),
-                  expect(loan, data_end, loan.end, guard_pattern, "write past the end of")},
+                 {expect(loan, loan.begin, loan.data - loan.header_bytes, guard_pattern(loan),
+                         "write before the start of"),
+                  expect(loan, data_end, loan.end, guard_pattern(loan), "write past the end of")},
                  poison);
+  note_poisoned_indices(loan, true);
+}
+
+void Checker::note_poisoned_indices(const Chunk& loan, bool is_released) const {
+  if (loan.values != ValueKind::Integer && loan.values != ValueKind::Other) return;
+  static std::atomic<bool> has_named_one = false;
+  std::string hint =
+      "stiva: STIVA_CHECK=1 has poisoned scratch and buffers, which may be why the program stops: an "
+      "index or a pointer that is read from one before it is written, or after its release, is wild "
+      "(2147212973 for an int)";
+  if (is_released) {
+    hint += ". The last to be released was " + detail::quote(loan.label.text().substr(0, 200)) +
+            ", taken at " + place_of(loan.file, loan.line);
+    has_named_one = true;
+  } else if (has_named_one) {
+    return;
+  }
+  set_crash_hint(hint + '\n', !resource_.is_host_accessible());
 }
 
 void Checker::block_removed(const Block& block) {
@@ -163,10 +204,11 @@ void Checker::stop_on_finding() const {
   if (tag == no_tag) return;
   const auto& [first_tag, check] = *std::prev(queued().by_tag.upper_bound(tag));
   const Expectation& broken = check.expectation;
-  std::fprintf(
-      stderr, "stiva: %s %s at byte offset %td; it has %zu bytes of %s memory and was taken at %s:%d\n",
-      broken.finding, detail::quote(broken.label).c_str(), broken.begin + (tag - first_tag) - broken.data,
-      broken.bytes, resource_.name().c_str(), detail::printable(broken.file).c_str(), broken.line);
+  std::fprintf(stderr, "stiva: %s %s at byte offset %td; it has %zu bytes of %s memory and was taken at %s\n",
+               broken.finding, detail::quote(broken.label).c_str(),
+               broken.begin + (tag - first_tag) - broken.data, broken.bytes, resource_.name().c_str(),
+               place_of(broken.file, broken.line).c_str());
+  clear_crash_hint();
   std::abort();
 }
 

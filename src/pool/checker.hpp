@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "pool/chunk.hpp"
 #include "pool/patterns.hpp"
-#include "pool/piece.hpp"
 
 namespace stiva::pool {
 
@@ -16,16 +16,13 @@ namespace stiva::pool {
 /// Every call is ordered on its stream; see MemoryResource for a null one.
 class Checker {
  public:
-  /// All bits set is a NaN in every floating type.
-  static constexpr Pattern floating_poison = 0xffffffff;
   /// A huge integer, and a NaN in a struct's float or double.
   static constexpr Pattern other_poison = 0x7ffbdead;
-  static constexpr Pattern guard_pattern = 0x7ffdfdfd;
 
   explicit Checker(MemoryResource& resource) : resource_(resource) {}
 
-  void lent(const Piece& loan, const Stream& stream);
-  void released(const Piece& loan, const Stream* stream);
+  void lent(const Chunk& loan, const Stream& stream);
+  void released(const Chunk& loan, const Stream* stream);
   /// All streams are idle.
   void block_removed(const Block& block);
   /// Waits for the checks that were queued on the stream.
@@ -47,7 +44,7 @@ class Checker {
   struct Queued;
 
   static Queued& queued();
-  static Expectation expect(const Piece& loan, std::byte* begin, std::byte* end, Pattern pattern,
+  static Expectation expect(const Chunk& loan, std::byte* begin, std::byte* end, Pattern pattern,
                             const char* finding);
   /// Removes what is expected of the released loans in a range.
   std::vector<Expectation> reclaim(std::byte* begin, std::byte* end);
@@ -55,6 +52,7 @@ class Checker {
   void check_and_fill(const Stream* stream, const std::vector<Expectation>& checks,
                       const std::vector<MemoryRange>& writes);
   void stop_on_finding() const;
+  void note_poisoned_indices(const Chunk& loan, bool is_released) const;
 
   MemoryResource& resource_;
   std::mutex mutex_;

@@ -1,52 +1,61 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <atomic>
+#include <span>
 #include <vector>
 
-#include <stiva/figures.hpp>
-
-#include "pool/piece.hpp"
+#include "pool/chunk.hpp"
 
 namespace stiva::pool {
 
-/// The figures of one memory space. A new peak costs no snapshot: peaks are numbered, and the loans live at
-/// the last one are those taken before it, whether still lent or noted here on release. Not thread-safe.
+/// One shard's part of the figures. A new peak costs no snapshot: peaks are numbered, and the loans live at
+/// the last one are those taken before it, whether still lent or noted here on release.
 class Ledger {
  public:
-  void lent(Piece& loan) noexcept {
-    loan.peaks_before = peaks_;
-    usage.in_use += loan.bytes;
-    if (usage.in_use > usage.peak) restart_peak();
-  }
-
-  void released(const Piece& loan) noexcept {
-    usage.in_use -= loan.bytes;
-    if (was_live_at_peak(loan)) note_released(loan);
-  }
-
-  /// Makes the present the peak.
-  void restart_peak() noexcept {
-    usage.peak = usage.in_use;
-    ++peaks_;
-    released_count_ = 0;
-  }
-
-  /// Given every list of live loans.
-  std::vector<LabelUsage> live_at_peak(const std::vector<const PieceList*>& lists) const;
-
-  Usage usage;
-
- private:
   struct Released {
     StoredLabel label;
     std::size_t bytes = 0;
   };
 
-  bool was_live_at_peak(const Piece& loan) const { return loan.peaks_before < peaks_ && loan.bytes > 0; }
-  [[gnu::noinline]] void note_released(const Piece& loan);
+  /// True if the shard is now over its quota; see ShardTable.
+  [[nodiscard]] bool lent(Chunk& loan) noexcept {
+    loan.peaks_before = peaks_;
+    const std::size_t total = in_use() + loan.bytes;
+    in_use_.store(total, std::memory_order_relaxed);
+    return total > quota;
+  }
 
+  void released(const Chunk& loan) noexcept {
+    in_use_.store(in_use() - loan.bytes, std::memory_order_relaxed);
+    if (was_live_at_peak(loan)) note_released(loan);
+  }
+
+  /// Makes the present the peak.
+  void restart_peak() noexcept {
+    ++peaks_;
+    released_count_ = 0;
+  }
+
+  /// The only member that may be read without the shard's mutex.
+  std::size_t in_use() const { return in_use_.load(std::memory_order_relaxed); }
+  bool was_live_at_peak(const Chunk& loan) const { return loan.peaks_before < peaks_ && loan.bytes > 0; }
+  std::span<const Released> released_since_peak() const { return {released_.data(), released_count_}; }
+
+  std::size_t quota = 0;
+  std::size_t out_of_order_releases = 0;
+
+ private:
+  [[gnu::noinline]] void note_released(const Chunk& loan) {
+    if (released_count_ == released_.size()) released_.emplace_back();
+    Released& entry = released_[released_count_++];
+    entry.label.assign(loan.label.text());
+    entry.bytes = loan.bytes;
+  }
+
+  std::atomic<std::size_t> in_use_ = 0;
   std::uint64_t peaks_ = 0;
-  std::vector<Released> released_since_peak_;  // the first released_count_ entries
+  std::vector<Released> released_;  // the first released_count_ entries
   std::size_t released_count_ = 0;
 };
 

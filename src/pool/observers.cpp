@@ -25,7 +25,7 @@ const Asan& asan() {
 
 }  // namespace
 
-Observers::Observers(MemoryResource& resource, const LenderOptions& options) : resource_(resource) {
+Observers::Observers(MemoryResource& resource, const PoolOptions& options) : resource_(resource) {
   if (!options.is_observed) return;
   if (options.check) checker_.emplace(resource);
   profiler_ = find_in_program<LoanHook>(loan_hook_name);
@@ -47,27 +47,28 @@ void Observers::block_removed(const Block& block) {
   if (checker_) checker_->block_removed(block);
 }
 
-void Observers::lent(const Piece& loan, const Stream& stream) {
+void Observers::lent(const Chunk& loan, const Stream& stream) {
   const bool is_pooled = loan.block != nullptr;
   if (has_asan_ && is_pooled) asan().unpoison(loan.begin, loan.span());
   if (checker_) checker_->lent(loan, stream);
   if (has_asan_ && is_pooled) {
     asan().poison(loan.begin, loan.span());
-    asan().unpoison(loan.data, loan.bytes);
+    asan().unpoison(loan.data - loan.header_bytes, loan.header_bytes + loan.bytes);
   }
   if (loan.bytes == 0) return;
   if (sanitizer_ != nullptr && is_pooled)
-    sanitizer_->describe_loan(loan.block->allocation, loan.data, loan.bytes, loan.label.text());
+    sanitizer_->describe_loan(loan.block->allocation, loan.data - loan.header_bytes,
+                              loan.header_bytes + loan.bytes, loan.label.text());
   tell_profiler(loan, true);
 }
 
-void Observers::released(const Piece& loan) {
+void Observers::released(const Chunk& loan) {
   if (loan.bytes == 0) return;
-  if (sanitizer_ != nullptr && loan.block != nullptr) sanitizer_->forget_loan(loan.data);
+  if (sanitizer_ != nullptr && loan.block != nullptr) sanitizer_->forget_loan(loan.data - loan.header_bytes);
   tell_profiler(loan, false);
 }
 
-void Observers::drained(const Piece& loan, const Stream* stream) {
+void Observers::finished(const Chunk& loan, const Stream* stream) {
   const bool is_asan_told = has_asan_ && loan.block != nullptr;
   if (checker_) {
     if (is_asan_told) asan().unpoison(loan.begin, loan.span());
@@ -76,7 +77,7 @@ void Observers::drained(const Piece& loan, const Stream* stream) {
   if (is_asan_told) asan().poison(loan.begin, loan.span());
 }
 
-void Observers::tell_profiler(const Piece& loan, bool is_taken) const {
+void Observers::tell_profiler(const Chunk& loan, bool is_taken) const {
   if (profiler_ == nullptr) return;
   const std::string_view label = loan.label.text();
   const LoanEvent event{

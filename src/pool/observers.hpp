@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "pool/checker.hpp"
-#include "pool/lender_options.hpp"
 #include "pool/loan_hook.hpp"
+#include "pool/pool_options.hpp"
 #include "pool/sanitizer.hpp"
 
 namespace stiva::pool {
@@ -14,7 +14,7 @@ namespace stiva::pool {
 /// profiler. Thread-safe; called without the pool's mutex, by the thread that has the memory to itself.
 class Observers {
  public:
-  Observers(MemoryResource& resource, const LenderOptions& options);
+  Observers(MemoryResource& resource, const PoolOptions& options);
 
   /// When false, the calls about loans do nothing and can be skipped.
   bool any() const { return any_; }
@@ -27,18 +27,18 @@ class Observers {
   /// All streams are idle.
   void block_removed(const Block& block);
 
-  void lent(const Piece& loan, const Stream& stream);
+  void lent(const Chunk& loan, const Stream& stream);
   /// The owner has let go, but queued work may still use the memory.
-  void released(const Piece& loan);
+  void released(const Chunk& loan);
   /// Nothing that is not ordered before `stream` uses the memory any more.
-  void drained(const Piece& loan, const Stream* stream);
+  void finished(const Chunk& loan, const Stream* stream);
   /// Waits for the checks that the calls above have queued on the stream.
   void finish_checks(const Stream* stream) {
     if (checker_) checker_->finish(stream);
   }
 
  private:
-  void tell_profiler(const Piece& loan, bool is_taken) const;
+  void tell_profiler(const Chunk& loan, bool is_taken) const;
 
   MemoryResource& resource_;
   std::optional<Checker> checker_;

@@ -72,6 +72,18 @@ std::string format_reserve_advice(const std::vector<PeakReport>& reports) {
   return setting.empty() ? "" : "\nTo start at this size: STIVA_RESERVE=" + setting + '\n';
 }
 
+std::string format_workspaces(const std::vector<PeakReport>& reports) {
+  std::map<std::string, Usage> by_space;
+  for (const PeakReport& report : reports) {
+    by_space[report.space].peak += report.usage.peak;
+    by_space[report.space].reserved += report.usage.reserved;
+  }
+  std::vector<detail::TableRow> rows{{"Small workspaces", "Peak", "Reserved"}};
+  for (const auto& [space, usage] : by_space)
+    rows.push_back({space, detail::format_size(usage.peak), detail::format_size(usage.reserved)});
+  return rows.size() == 1 ? "" : '\n' + detail::format_table(rows);
+}
+
 std::string format_copies(const CopyCounts& counts) {
   std::vector<detail::TableRow> rows{{"Copies", "Calls", "Size"}};
   const auto add = [&](const char* direction, const CopyCount& count) {

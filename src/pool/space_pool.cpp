@@ -6,109 +6,107 @@
 namespace stiva::pool {
 namespace {
 
-/// Beyond this many released pieces, waiting is cheaper than keeping track.
-constexpr std::size_t most_draining = 256;
+/// Beyond this many released chunks, waiting is cheaper than keeping track.
+constexpr std::size_t most_pending = 256;
 
 }  // namespace
 
-SpacePool::SpacePool(MemoryResource& resource, int device, const LenderOptions& options, std::size_t limit)
+SpacePool::SpacePool(MemoryResource& resource, int device, const PoolOptions& options, std::size_t limit,
+                     std::function<void()> trim_all_pools)
     : resource_(resource),
       device_(device),
       options_(options),
       observers_(resource, options),
       is_plain_(!observers_.any() && options.allocator == Allocator::Caching),
-      limit_(limit),
+      upstream_(resource, options, limit, {[this] { free_idle_blocks(); }, std::move(trim_all_pools)}),
       first_reserve_(std::min(options.reserve.find(resource.name()).value_or(0), largest_request)) {}
 
-Footprint SpacePool::footprint_of(const Request& request, Allocator allocator) const {
-  return {request.bytes, std::max(request.alignment, granule_), granule_, observers_.guard(allocator)};
-}
-
-Piece& SpacePool::take(const Borrower& borrower, std::uint32_t thread, const Request& request) {
+// A chunk holds a guard, padding, the header, the data and another guard.
+Chunk& SpacePool::take(const Borrower& borrower, const Request& request) {
   Allocator allocator = request.allocator == Allocator::Default ? options_.allocator : request.allocator;
   if (allocator == Allocator::Async && !resource_.has_async_pool()) allocator = Allocator::Caching;
   const Stream& stream = *borrower.stream_;
+  const std::size_t alignment = std::max(request.alignment, granule_);
+  const std::size_t guard = observers_.guard(allocator);
+  const std::size_t front = guard + round_up(request.header_bytes, granule_);
+  const std::size_t size = front + (alignment - granule_) + request.bytes + guard;
 
-  Lock lock(mutex_);
-  if (request.bytes > largest_request) throw_out_of_memory(request, false);
-  Piece& piece = allocator == Allocator::Caching
-                     ? lend(lock, key_of(borrower.stream_id_, thread, request), stream, request, thread)
-                     : allocate_loan(lock, stream, request, allocator);
-  record(piece, request, allocator);
-  lock.unlock();
-  if (observers_.any()) observers_.lent(piece, stream);
-  return piece;
+  Locked locked(shards_.mine());
+  if (request.bytes > largest_request) throw_out_of_memory(locked, request, false);
+  // An allocation of its own is not rounded up, so that a sanitizer knows where the loan ends.
+  Chunk& chunk = allocator == Allocator::Caching ? lend(locked, borrower, request, round_up(size, granule_))
+                                                 : allocate_loan(locked, stream, request, size, allocator);
+  chunk.data = align_up(chunk.begin + front, alignment);
+  const bool is_over_quota = record(locked.shard, chunk, request, allocator);
+  locked.lock.unlock();
+  if (is_over_quota) shards_.raise_quota(locked.shard);
+  if (observers_.any()) observers_.lent(chunk, stream);
+  return chunk;
 }
 
-Piece& SpacePool::lend(Lock& lock, const Arena::Key& key, const Stream& stream, const Request& request,
-                       std::uint32_t thread) {
-  const Footprint footprint = footprint_of(request, Allocator::Caching);
-  Arena* const found = arenas_.find(key);
-  if (found != nullptr && found->draining().empty() && !found->should_settle())
-    if (Piece* piece = found->lend(footprint)) return *piece;
+Chunk& SpacePool::lend(Locked& locked, const Borrower& borrower, const Request& request, std::size_t span) {
+  const Stream& stream = *borrower.stream_;
+  const Demand demand = demand_of(borrower, request, span);
+  if (Arena* found = locked.shard.arenas.find(key_of(borrower.stream_id_)); found && found->pending.empty())
+    if (Chunk* chunk = found->lend(demand)) return *chunk;
 
-  if (footprint.span_at_most() > limit_) throw_out_of_memory(request, true);
   if (stream.is_capturing()) throw_capturing(request.label.text);
-  Arena& arena = found != nullptr ? *found : add_arena(lock, key);
-  const Visit visit(arena);
-  drain_ready(lock, arena, &stream);
-  // A stack settles once, even if memory is so short that it then needs another block.
-  for (bool may_settle = true;;) {
-    const bool must_settle = may_settle && arena.should_settle();
-    if (!must_settle && arena.draining().size() < most_draining)
-      if (Piece* piece = arena.lend(footprint)) return *piece;
-    if (arena.draining().size() >= most_draining || should_wait(arena, footprint.span_at_most())) {
-      drain_oldest(lock, arena, stream);
-    } else {
-      grow(lock, arena, stream, request, footprint.span_at_most(), thread);
-      may_settle = false;
-    }
-  }
-}
-
-Piece& SpacePool::allocate_loan(Lock& lock, const Stream& stream, const Request& request,
-                                Allocator allocator) {
-  if (stream.is_capturing()) throw_capturing(request.label.text);
-  const Footprint footprint = footprint_of(request, allocator);
+  Arena& arena = find_or_add_arena(locked, key_of(borrower.stream_id_));
+  const Pin pin(arena);
+  free_ready(locked, arena, &stream);
   for (;;) {
-    // Not rounded up, so that a sanitizer knows where the loan ends.
-    const std::size_t size =
-        footprint.bytes + 2 * footprint.guard + (footprint.alignment - footprint.granule) + alignment_slack_;
-    std::byte* const memory = allocate(lock, stream, request, {size, size, size}, allocator).first;
-    Piece& piece = pieces_.get();
-    piece.block = nullptr;
-    piece.arena = nullptr;
-    piece.begin = memory;
-    piece.end = memory + size;
-    piece.data = align_up(memory + footprint.guard, footprint.alignment);
-    if (piece.data + footprint.bytes + footprint.guard <= piece.end) {
-      unpooled_.push(piece);
-      return piece;
+    if (arena.pending.size() < most_pending)
+      if (Chunk* chunk = arena.lend(demand)) return *chunk;
+    if (arena.pending.size() >= most_pending || should_wait(arena, demand)) {
+      wait_for_oldest(locked, arena, stream);
+      continue;
     }
-    alignment_slack_ = footprint.granule;
-    piece.allocator = allocator;
-    const Unlocked unlocked(lock);
-    deallocate(piece, stream);
+    const Upstream::Allocation block = grow(locked, arena, stream, request, span);
+    // Whatever came of it, the arena has done its best. Only a misaligned block can be too small.
+    if (Chunk* chunk = arena.lend_after_growth(demand)) return *chunk;
+    if (block.memory == nullptr) throw_out_of_memory(locked, request, block.is_over_limit);
   }
 }
 
-void SpacePool::deallocate(Piece& loan, const Stream& stream) {
-  if (loan.allocator == Allocator::Async) {
-    resource_.deallocate_async(stream, loan.begin);
-  } else {
-    trace("freed", loan.span(), {});
-    resource_.deallocate(options_.block_label, loan.begin, loan.span());
+Chunk& SpacePool::allocate_loan(Locked& locked, const Stream& stream, const Request& request,
+                                std::size_t size, Allocator allocator) {
+  if (stream.is_capturing()) throw_capturing(request.label.text);
+  Upstream::Allocation own;
+  for (const Unlocked unlocked(locked);;) {
+    const std::size_t padded = size + alignment_slack_;
+    own = upstream_.allocate(stream, {padded, padded, padded}, allocator, request.label.text);
+    if (own.memory == nullptr || padded > size || own.memory == align_up(own.memory, granule_)) break;
+    alignment_slack_ = granule_;
+    deallocate(stream, own.memory, own.size, allocator);
   }
-  const Lock lock(mutex_);
-  ledger_.usage.reserved -= loan.span();
-  pieces_.put(loan);
+  if (own.memory == nullptr) throw_out_of_memory(locked, request, own.is_over_limit);
+  Chunk& chunk = locked.shard.chunks.get();
+  chunk.block = nullptr;
+  chunk.arena = nullptr;
+  chunk.begin = own.memory;
+  chunk.end = own.memory + own.size;
+  locked.shard.unpooled.push(chunk);
+  return chunk;
+}
+
+void SpacePool::deallocate(const Stream& stream, std::byte* memory, std::size_t size, Allocator allocator) {
+  if (allocator == Allocator::Async)
+    upstream_.deallocate_async(stream, memory, size);
+  else
+    upstream_.deallocate(memory, size);
+}
+
+void SpacePool::throw_out_of_memory(Locked& locked, const Request& request, bool is_over_limit) {
+  const Unlocked unlocked(locked);
+  upstream_.throw_out_of_memory(request, is_over_limit, usage());
 }
 
 void SpacePool::release_slowly(Borrower& borrower) {
-  Piece* loans = nullptr;
-  Piece** last = &loans;
-  for (Piece** link = &borrower.loans_; *link != nullptr;) {
-    if ((*link)->home == this) {
+  Shard& shard = *borrower.loans_->shard;
+  Chunk* loans = nullptr;
+  Chunk** last = &loans;
+  for (Chunk** link = &borrower.loans_; *link != nullptr;) {
+    if ((*link)->shard == &shard) {
       *last = std::exchange(*link, (*link)->next);
       last = &(*last)->next;
     } else {
@@ -119,92 +117,67 @@ void SpacePool::release_slowly(Borrower& borrower) {
 
   const Stream& stream = *borrower.stream_;
   const PendingWork pending = pending_work_of(borrower);
-  for (Piece* loan = loans; loan != nullptr; loan = loan->next) {
+  for (Chunk* loan = loans; loan != nullptr; loan = loan->next) {
     observers_.released(*loan);
     if (loan->block == nullptr) {
       if (loan->allocator == Allocator::Direct) resource_.wait_for_all_streams();
       for (const auto& mark : pending.marks) stream.wait_for(*mark);
     }
     if (loan->block == nullptr || !pending.any())
-      observers_.drained(*loan, &stream);
+      observers_.finished(*loan, &stream);
     else
       loan->pending = pending;
   }
   observers_.finish_checks(&stream);
 
-  Lock lock(mutex_);
-  Piece* unpooled = nullptr;
+  Locked locked(shard);
   bool is_out_of_order = false;
   while (loans != nullptr) {
-    Piece& loan = *std::exchange(loans, loans->next);
-    ledger_.released(loan);
+    Chunk& loan = *std::exchange(loans, loans->next);
+    shard.ledger.released(loan);
     if (loan.block == nullptr) {
-      unpooled_.remove(loan);
-      loan.next = std::exchange(unpooled, &loan);
+      shard.unpooled.remove(loan);
+      {
+        const Unlocked unlocked(locked);
+        deallocate(stream, loan.begin, loan.span(), loan.allocator);
+      }
+      shard.chunks.put(loan);
       continue;
     }
     is_out_of_order |= is_below_another(loan);
     loan.arena->take_back(loan);
     if (pending.any())
-      loan.arena->draining().push(loan);
+      loan.arena->pending.push(loan);
     else
-      loan.arena->free(loan);
+      loan.block->heap->free(loan);
   }
-  ledger_.usage.out_of_order_releases += is_out_of_order ? 1 : 0;
-  lock.unlock();
-  while (unpooled != nullptr) deallocate(*std::exchange(unpooled, unpooled->next), stream);
+  shard.ledger.out_of_order_releases += is_out_of_order ? 1 : 0;
 }
 
-std::size_t SpacePool::capacity_of(const Piece& loan) const {
+std::size_t SpacePool::capacity_of(const Chunk& loan) const {
   return static_cast<std::size_t>(loan.end - loan.data) - observers_.guard(loan.allocator);
 }
 
-void SpacePool::resize(Piece& loan, const Stream& stream, std::size_t bytes) {
+void SpacePool::resize(Chunk& loan, const Stream& stream, std::size_t bytes) {
   // The host may write as soon as this returns.
   if (resource_.is_host_accessible() && !stream.is_idle()) stream.wait();
   observers_.released(loan);
-  observers_.drained(loan, &stream);
+  observers_.finished(loan, &stream);
   observers_.finish_checks(&stream);
-  {
-    const Lock lock(mutex_);
-    ledger_.released(loan);
-    loan.bytes = bytes;
-    ledger_.lent(loan);
-  }
+  Locked locked(*loan.shard);
+  locked.shard.ledger.released(loan);
+  loan.bytes = bytes;
+  const bool is_over_quota = locked.shard.ledger.lent(loan);
+  locked.lock.unlock();
+  if (is_over_quota) shards_.raise_quota(locked.shard);
   observers_.lent(loan, stream);
 }
 
-Usage SpacePool::usage() {
-  const Lock lock(mutex_);
-  return ledger_.usage;
-}
-
-void SpacePool::reset_peak() {
-  const Lock lock(mutex_);
-  ledger_.restart_peak();
-}
-
-std::string SpacePool::label_of_loan_at(const void* address) {
-  const Lock lock(mutex_);
-  std::vector<const PieceList*> lists{&unpooled_};
-  for (const auto& arena : arenas_) lists.push_back(&arena->lent());
-  const std::less<const void*> is_before;
-  for (const PieceList* list : lists)
-    for (const Piece* loan = list->oldest(); loan != nullptr; loan = loan->newer)
-      if (!is_before(address, loan->data) && is_before(address, loan->data + loan->bytes))
-        return std::string(loan->label.text());
-  return {};
-}
-
 PeakReport SpacePool::report() {
-  const Lock lock(mutex_);
-  std::size_t high_water = past_high_water_;
-  std::vector<const PieceList*> lists{&unpooled_};
-  for (const auto& arena : arenas_) {
-    lists.push_back(&arena->lent());
-    if (arena->is_stack()) high_water = std::max(high_water, arena->high_water());
-  }
-  return {resource_.name(), device_, ledger_.usage, high_water, ledger_.live_at_peak(lists)};
+  PeakReport report{resource_.name(), device_, {}, 0, {}};
+  shards_.report(report);
+  report.usage = upstream_.with_blocks(report.usage);
+  return report;
 }
 
 }  // namespace stiva::pool

@@ -4,10 +4,9 @@
 #include <mutex>
 #include <optional>
 
-#include "pool/arena_table.hpp"
-#include "pool/ledger.hpp"
 #include "pool/observers.hpp"
-#include "pool/spin_mutex.hpp"
+#include "pool/shard_table.hpp"
+#include "pool/upstream.hpp"
 
 namespace stiva::pool {
 
@@ -16,169 +15,180 @@ inline constexpr std::size_t largest_request = std::size_t{1} << 56;
 
 [[noreturn]] void throw_capturing(std::string_view label);
 
-/// What a lender holds in one memory space on one device. Thread-safe: one mutex guards the bookkeeping, and
-/// is let go for anything that can block. space_pool.cpp lends and takes back; space_pool_draining.cpp waits
-/// for released memory; space_pool_blocks.cpp gets and returns blocks.
+/// What a pool holds in one memory space on one device. Thread-safe: a shard's mutex guards its bookkeeping,
+/// and is let go for anything that can block. space_pool.cpp lends and takes back; space_pool_pending.cpp
+/// waits for released memory; space_pool_blocks.cpp gets and returns blocks.
 class SpacePool {
  public:
-  SpacePool(MemoryResource& resource, int device, const LenderOptions& options, std::size_t limit);
+  /// `trim_all_pools` is called when the resource has run out, and should come back to free_idle_blocks().
+  SpacePool(MemoryResource& resource, int device, const PoolOptions& options, std::size_t limit,
+            std::function<void()> trim_all_pools);
 
-  // The warm path, which moves a block's tail and no more. Null if there is more to do.
-  Piece* take_from_top(StreamId stream, std::uint32_t thread, const Request& request) {
-    if (!is_plain(request)) return nullptr;
-    const std::lock_guard guard(mutex_);
-    Arena* const arena = arenas_.find(key_of(stream, thread, request));
-    return arena != nullptr ? lend_from_top(*arena, request) : nullptr;
+  // The warm path, which touches one shard and no more. Null if there is more to do.
+  Chunk* try_take(const Borrower& borrower, const Request& request) {
+    Shard* const shard = shards_.find_mine();
+    if (shard == nullptr || !is_plain(request)) return nullptr;
+    shard->mutex.lock();
+    return lend_and_unlock(*shard, shard->arenas.find(key_of(borrower.stream_id_)), borrower, request);
   }
   /// From the arena of a loan that the borrower holds, which needs no search.
-  Piece* take_above(const Piece& held, const Request& request) {
+  Chunk* try_take_beside(const Chunk& held, const Borrower& borrower, const Request& request) {
     if (!is_plain(request)) return nullptr;
-    const std::lock_guard guard(mutex_);
-    return lend_from_top(*held.arena, request);
+    held.shard->mutex.lock();
+    return lend_and_unlock(*held.shard, held.arena, borrower, request);
   }
 
-  [[gnu::noinline]] Piece& take(const Borrower& borrower, std::uint32_t thread, const Request& request);
+  [[gnu::noinline]] Chunk& take(const Borrower& borrower, const Request& request);
 
   /// Removes the borrower's newest loan, which is of this space, and the others that it can do at once.
   void release(Borrower& borrower) noexcept {
     const bool is_ordered_by_stream =
-        borrower.others_ == nullptr &&
+        borrower.others_.empty() &&
         (!resource_.is_host_accessible() || key_of(borrower.stream_id_) == synchronous);
-    Piece* loan = borrower.loans_;
+    Chunk* loan = borrower.loans_;
     if (!is_plain_ || !is_ordered_by_stream || loan->block == nullptr) return release_slowly(borrower);
-    const std::lock_guard guard(mutex_);
+    Shard& shard = *loan->shard;
+    const std::lock_guard guard(shard.mutex);
     bool is_out_of_order = false;
     do {
       is_out_of_order |= is_below_another(*loan);
-      ledger_.released(*loan);
-      Arena& arena = *loan->arena;
-      arena.take_back(*loan);
-      arena.free(*std::exchange(loan, loan->next));
-    } while (loan != nullptr && loan->home == this && loan->block != nullptr);
-    ledger_.usage.out_of_order_releases += is_out_of_order ? 1 : 0;
+      shard.ledger.released(*loan);
+      loan->arena->take_back(*loan);
+      Heap& heap = *loan->block->heap;
+      heap.free(*std::exchange(loan, loan->next));
+    } while (loan != nullptr && loan->shard == &shard && loan->block != nullptr);
+    shard.ledger.out_of_order_releases += is_out_of_order ? 1 : 0;
     borrower.loans_ = loan;
   }
 
-  /// Ends a buffer's loan and starts one of another size in the same piece.
-  void resize(Piece& loan, const Stream& stream, std::size_t bytes);
-  std::size_t capacity_of(const Piece& loan) const;
+  /// Ends a buffer's loan and starts one of another size in the same chunk.
+  void resize(Chunk& loan, const Stream& stream, std::size_t bytes);
+  std::size_t capacity_of(const Chunk& loan) const;
 
-  void reserve(const Stream& stream, std::uint32_t thread, std::size_t bytes);
+  void reserve(const Stream& stream, std::size_t bytes);
   void set_limit(std::size_t bytes);
-  /// Frees the idle blocks of one stream, or of all.
-  void trim(std::optional<StreamId> stream = std::nullopt);
+  /// Frees the idle blocks of one stream, or of all, and forgets the peaks that they were for.
+  void trim(std::optional<StreamId> stream);
+  void free_idle_blocks() { empty_arenas(std::nullopt, false); }
 
-  Usage usage();
-  void reset_peak();
+  Usage usage() { return upstream_.with_blocks(shards_.usage()); }
+  void reset_peak() { shards_.reset_peak(); }
   PeakReport report();
-  std::string label_of_loan_at(const void* address);
+  std::string label_of_loan_at(const void* address) { return shards_.label_of_loan_at(address); }
 
   MemoryResource& resource() const { return resource_; }
   int device() const { return device_; }
 
  private:
-  using Lock = std::unique_lock<SpinMutex>;
   class Unlocked;
-  class Visit;
-
-  /// The sizes that a new block could have.
-  struct BlockSizes {
-    std::size_t needed;   ///< by the request at hand
-    std::size_t fitting;  ///< for the workload not to grow the arena again
-    std::size_t roomy;    ///< for a workload that grows slowly too
+  class Pin;
+  /// A shard whose mutex the caller holds.
+  struct Locked {
+    explicit Locked(Shard& locked) : shard(locked), lock(locked.mutex) {}
+    Shard& shard;
+    std::unique_lock<SpinMutex> lock;
+  };
+  /// Blocks on their way back to the resource.
+  struct Retired {
+    Blocks blocks;
+    bool may_be_in_use = false;  ///< by queued work
   };
 
   StreamId key_of(StreamId stream) const { return options_.borrowers_wait ? synchronous : stream; }
-  Footprint footprint_of(const Request& request, Allocator allocator) const;
-  Arena::Key key_of(StreamId stream, std::uint32_t thread, const Request& request) const {
-    if (!request.is_buffer) return {key_of(stream), thread, Arena::Kind::Stack};
-    const bool is_small = request.bytes < options_.smallest_block / 4;
-    return {key_of(stream), 0, is_small ? Arena::Kind::SmallBuffers : Arena::Kind::LargeBuffers};
+  static bool is_below_another(const Chunk& loan) { return loan.newer != nullptr && !loan.is_buffer; }
+  static Demand demand_of(const Borrower& borrower, const Request& request, std::size_t span) {
+    return {span, request.is_buffer ? 0 : borrower.number_};
   }
-  static bool is_below_another(const Piece& loan) { return loan.newer != nullptr && !loan.is_buffer; }
 
   bool is_plain(const Request& request) const {
     return is_plain_ && request.alignment <= granule_ && request.bytes - 1 < largest_request &&
+           request.header_bytes == 0 &&
            (request.allocator == Allocator::Default || request.allocator == Allocator::Caching);
   }
-  Piece* lend_from_top(Arena& arena, const Request& request) {
-    Piece* const piece = arena.lend_from_top(round_up(request.bytes, granule_));
-    if (piece != nullptr) record(*piece, request, Allocator::Caching);
-    return piece;
+  Chunk* lend_and_unlock(Shard& shard, Arena* arena, const Borrower& borrower, const Request& request) {
+    std::unique_lock lock(shard.mutex, std::adopt_lock);
+    if (arena == nullptr || !arena->pending.empty()) return nullptr;
+    Chunk* const chunk = arena->lend(demand_of(borrower, request, round_up(request.bytes, granule_)));
+    if (chunk == nullptr) return nullptr;
+    chunk->data = chunk->begin;
+    const bool is_over_quota = record(shard, *chunk, request, Allocator::Caching);
+    lock.unlock();
+    if (is_over_quota) shards_.raise_quota(shard);
+    return chunk;
+  }
+  /// As Ledger::lent.
+  bool record(Shard& shard, Chunk& chunk, const Request& request, Allocator allocator) {
+    chunk.space = this;
+    chunk.shard = &shard;
+    chunk.bytes = request.bytes;
+    chunk.file = request.label.file;
+    chunk.line = request.label.line;
+    chunk.allocator = allocator;
+    chunk.is_buffer = request.is_buffer;
+    chunk.values = request.values;
+    chunk.header_bytes = request.header_bytes;
+    chunk.label.assign(request.label.text);
+    return shard.ledger.lent(chunk);
   }
 
-  void record(Piece& piece, const Request& request, Allocator allocator) {
-    piece.home = this;
-    piece.bytes = request.bytes;
-    piece.file = request.label.file;
-    piece.line = request.label.line;
-    piece.allocator = allocator;
-    piece.is_buffer = request.is_buffer;
-    piece.is_floating = request.is_floating;
-    ledger_.lent(piece);
-    piece.label.assign(request.label.text);
-  }
-
-  Piece& lend(Lock& lock, const Arena::Key& key, const Stream& stream, const Request& request,
-              std::uint32_t thread);
-  Piece& allocate_loan(Lock& lock, const Stream& stream, const Request& request, Allocator allocator);
-  void deallocate(Piece& loan, const Stream& stream);
+  Chunk& lend(Locked& locked, const Borrower& borrower, const Request& request, std::size_t span);
+  Chunk& allocate_loan(Locked& locked, const Stream& stream, const Request& request, std::size_t size,
+                       Allocator allocator);
+  void deallocate(const Stream& stream, std::byte* memory, std::size_t size, Allocator allocator);
   [[gnu::noinline]] void release_slowly(Borrower& borrower);
+  [[noreturn]] void throw_out_of_memory(Locked& locked, const Request& request, bool is_over_limit);
 
   PendingWork pending_work_of(const Borrower& borrower) const;
-  void drain_ready(Lock& lock, Arena& arena, const Stream* stream);
-  void drain_oldest(Lock& lock, Arena& arena, const Stream& stream);
-  bool should_wait(Arena& arena, std::size_t needed) const;
-  void free_drained(Lock& lock, Piece* pieces, const Stream* stream);
+  void free_ready(Locked& locked, Arena& arena, const Stream* stream);
+  void wait_for_oldest(Locked& locked, Arena& arena, const Stream& stream);
+  bool should_wait(Arena& arena, const Demand& demand) const;
+  void free_finished(Locked& locked, Chunk* chunks, const Stream* stream);
 
-  Arena& add_arena(Lock& lock, const Arena::Key& key);
-  void grow(Lock& lock, Arena& arena, const Stream& stream, const Request& request, std::size_t needed,
-            std::uint32_t thread);
-  bool adopt(Lock& lock, Arena& arena, std::size_t bytes, std::uint32_t thread);
-  static std::deque<Visit> visit_all(const std::vector<Arena*>& arenas);
-  void add_block(Lock& lock, Arena& arena, const Stream& stream, const Request& request, BlockSizes sizes);
-  std::pair<std::byte*, std::size_t> allocate(Lock& lock, const Stream& stream, const Request& request,
-                                              BlockSizes sizes, Allocator allocator);
-  void empty_arenas(Lock& lock, const std::vector<Arena*>& arenas);
-  void free_blocks(Lock& lock, const Blocks& blocks);
-  void trace(const char* verb, std::size_t bytes, std::string_view label) const;
-  [[noreturn]] void throw_out_of_memory(const Request& request, bool is_limit) const;
+  Arena& find_or_add_arena(Locked& locked, StreamId stream);
+  Upstream::Allocation grow(Locked& locked, Arena& arena, const Stream& stream, const Request& request,
+                            std::size_t span);
+  Upstream::Allocation add_block(Locked& locked, Arena& arena, const Stream& stream, const Request& request,
+                                 Arena::Growth growth);
+  bool adopt(Locked& locked, Arena& arena, std::size_t span);
+  void update_ceiling(Arena& arena);
+  void update_ceilings();
+  /// Of one stream, or of all.
+  static std::deque<Pin> pin_arenas(Locked& locked, std::optional<StreamId> stream);
+  void empty_arena(Locked& locked, Arena& arena, Retired& retired);
+  void empty_arenas(std::optional<StreamId> stream, bool forgets_peaks);
+  void free_blocks(const Retired& retired);
 
   MemoryResource& resource_;
   const std::size_t granule_ = resource_.alignment();
   const int device_;
-  const LenderOptions& options_;
+  const PoolOptions& options_;
   Observers observers_;
   const bool is_plain_;  // nobody watches, and loans are pooled by default
-
-  SpinMutex mutex_;
-  Ledger ledger_;
-  ArenaTable arenas_;
-  PieceStore pieces_;
-  PieceList unpooled_;  // loans with an allocation of their own
-  std::size_t limit_;
-  std::size_t first_reserve_;
-  std::size_t alignment_slack_ = 0;  // for a resource that aligns less than its loans need
-  std::size_t past_high_water_ = 0;  // of stacks that were given up
+  ShardTable shards_;
+  Upstream upstream_;
+  std::atomic<std::size_t> first_reserve_;
+  std::atomic<std::size_t> alignment_slack_ = 0;  // for a resource that aligns less than its loans need
 };
 
-/// Lets go of the mutex for a scope.
+/// Lets go of a shard's mutex for a scope.
 class SpacePool::Unlocked {
  public:
-  explicit Unlocked(Lock& lock) : lock_(lock) { lock_.unlock(); }
+  explicit Unlocked(Locked& locked) : locked_(locked) { locked_.lock.unlock(); }
   Unlocked(const Unlocked&) = delete;
-  ~Unlocked() { lock_.lock(); }
+  ~Unlocked() { locked_.lock.lock(); }
 
  private:
-  Lock& lock_;
+  Locked& locked_;
 };
 
-/// Keeps an arena in the table while the mutex is let go.
-class SpacePool::Visit {
+/// Keeps an arena in its table while the mutex is let go.
+class SpacePool::Pin {
  public:
-  explicit Visit(Arena& arena) : arena_(arena) { ++arena_.visitors; }
-  Visit(const Visit&) = delete;
-  ~Visit() { --arena_.visitors; }
+  explicit Pin(Arena& arena) : arena_(arena) { ++arena_.pins; }
+  Pin(const Pin&) = delete;
+  ~Pin() { --arena_.pins; }
+
+  Arena& arena() const { return arena_; }
 
  private:
   Arena& arena_;

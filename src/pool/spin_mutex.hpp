@@ -4,12 +4,20 @@
 #include <atomic>
 #include <thread>
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
+
 namespace stiva::pool {
 
 /// For sections of some tens of nanoseconds, where std::mutex would double the cost.
 class SpinMutex {
  public:
   void lock() noexcept {
+#if __has_include(<sys/single_threaded.h>)
+    // Like malloc, skip the atomic operation until the process has a second thread.
+    if (__libc_single_threaded != 0) return is_locked_.store(true, std::memory_order_relaxed);
+#endif
     while (is_locked_.exchange(true, std::memory_order_acquire)) wait();
   }
   void unlock() noexcept { is_locked_.store(false, std::memory_order_release); }

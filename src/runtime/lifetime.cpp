@@ -9,7 +9,7 @@
 #include <stiva/detail/support/text.hpp>
 #include <stiva/usage.hpp>
 
-#include "pool/lender.hpp"
+#include "pool/memory_pool.hpp"
 #include "support/immortal.hpp"
 
 namespace stiva::detail {
@@ -18,12 +18,12 @@ namespace {
 // Kokkos::is_finalized() is still false while the hooks run.
 enum class Phase { Unused, Running, Finalized };
 std::atomic<Phase> phase = Phase::Unused;
-const Kokkos::DefaultExecutionSpace* kept_default = nullptr;
+const DefaultInstances* kept_defaults = nullptr;
 
 struct Running {
   std::mutex mutex;
   std::vector<std::function<void()>> finalize_actions;
-  std::optional<Kokkos::DefaultExecutionSpace> default_instance;
+  std::optional<DefaultInstances> default_instances;
 };
 
 Running& running() {
@@ -35,11 +35,11 @@ void finalize() {
   phase = Phase::Finalized;
   if (settings().report) report_peak_usage();
   pool::Borrower::close_all();
-  pool::Lender::trim_all();
+  pool::MemoryPool::trim_all();
   auto& actions = running().finalize_actions;
   for (; !actions.empty(); actions.pop_back()) actions.back()();
   backend::shut_down();
-  running().default_instance.reset();
+  running().default_instances.reset();
 }
 
 void start() {
@@ -49,7 +49,7 @@ void start() {
     throw MisuseError("stiva: called after Kokkos::finalize, which has taken back all memory");
   if (!Kokkos::is_initialized()) throw MisuseError("stiva: called before Kokkos::initialize");
   settings();
-  kept_default = &running().default_instance.emplace();
+  kept_defaults = &running().default_instances.emplace();
   Kokkos::push_finalize_hook(finalize);
   phase = Phase::Running;
 }
@@ -67,9 +67,9 @@ void at_finalize(std::function<void()> action) {
   running().finalize_actions.push_back(std::move(action));
 }
 
-const Kokkos::DefaultExecutionSpace& default_instance() {
+const DefaultInstances& default_instances() {
   require_running();
-  return *kept_default;
+  return *kept_defaults;
 }
 
 void throw_lock_owns_nothing(std::string_view what) {

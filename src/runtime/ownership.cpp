@@ -52,7 +52,7 @@ void Ownership::end() noexcept {
   loan_ = {};
 }
 
-std::string Ownership::label() const { return std::string(loan_->last_request().label.text); }
+std::string Ownership::label() const { return std::string(loan_->origin().label.text); }
 
 const DeviceExec& idle_instance_beside(const DeviceExec& exec) {
   static Immortal<std::mutex> mutex;

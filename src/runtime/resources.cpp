@@ -14,6 +14,25 @@ namespace {
 // Inside the class, nvcc 12.2 would take this name for the member function's.
 constexpr bool host_reaches_device = is_host_accessible<DeviceSpace>;
 
+/// HostSpace::deallocate fences every instance. The pool has no need of that, and inside a host kernel it
+/// would never return. So this allocates as HostSpace does, and tells Kokkos Tools the same.
+class HostResource final : public SpaceResource<Kokkos::HostSpace> {
+ public:
+  void* allocate(const pool::Stream& /*stream*/, const char* label, std::size_t bytes) override {
+    void* const memory = operator new(bytes, std::align_val_t{alignment()}, std::nothrow);
+    if (memory != nullptr && Kokkos::Tools::profileLibraryLoaded())
+      Kokkos::Tools::allocateData(handle_, label, memory, bytes);
+    return memory;
+  }
+  void deallocate(const char* label, void* memory, std::size_t bytes) override {
+    if (Kokkos::Tools::profileLibraryLoaded()) Kokkos::Tools::deallocateData(handle_, label, memory, bytes);
+    operator delete(memory, std::align_val_t{alignment()});
+  }
+
+ private:
+  Kokkos::Tools::SpaceHandle handle_ = Kokkos::Tools::make_space_handle(Kokkos::HostSpace::name());
+};
+
 class DeviceResource final : public SpaceResource<DeviceSpace> {
  public:
   // A host instance could not order the driver's pool.
@@ -30,7 +49,7 @@ class DeviceResource final : public SpaceResource<DeviceSpace> {
 struct Resources {
   Resources() {
     // The first of a name is the one that is found.
-    all.push_back(std::make_unique<SpaceResource<Kokkos::HostSpace>>());
+    all.push_back(std::make_unique<HostResource>());
     all.push_back(std::make_unique<DeviceResource>());
     all.push_back(std::make_unique<SpaceResource<PinnedSpace>>());
     all.push_back(std::make_unique<SpaceResource<SharedSpace>>());

@@ -5,7 +5,7 @@
 
 #include <stiva/detail/support/text.hpp>
 
-#include "pool/lender.hpp"
+#include "pool/memory_pool.hpp"
 
 namespace stiva::detail {
 namespace {
@@ -29,7 +29,7 @@ const char* kind_name(MemoryKind kind) {
 }  // namespace
 
 std::string view_name(std::string_view label, const void* data) {
-  const std::string name = label.empty() ? pool::Lender::label_of_loan_at(data) : std::string(label);
+  const std::string name = label.empty() ? pool::MemoryPool::label_of_loan_at(data) : std::string(label);
   return name.empty() ? "an unlabelled View" : quote(name);
 }
 

@@ -90,12 +90,16 @@ TEST(Lifetime, UseOutsideKokkosLifeIsRefused) {
 }
 
 TEST(Lifetime, AHookThatRunsAfterStivasIsRefused) {
-  expect_in_child([] {
-    const Kokkos::ScopeGuard kokkos;
-    Kokkos::push_finalize_hook(
-        [] { EXPECT_THAT([] { const ScratchLock late; }, throws<MisuseError>("finalize")); });
-    const ScratchLock first;
-  });
+  expect_in_child(
+      [] {
+        const Kokkos::ScopeGuard kokkos;
+        Kokkos::push_finalize_hook([] {
+          EXPECT_THAT([] { const ScratchLock late; }, throws<MisuseError>("finalize"));
+          std::cerr << "the hook has run";
+        });
+        const ScratchLock first;
+      },
+      "the hook has run");
 }
 
 TEST(Lifetime, SettingsComeFromTheEnvironment) {
@@ -134,6 +138,9 @@ TEST(Lifetime, SharedLibrariesWithHiddenSymbolsShareOnePool) {
 }
 
 TEST(Lifetime, TheWarmPathStaysOffTheHeap) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer has the heap, so nothing counts its allocations";
+#endif
   expect_in_child([] {
     const Kokkos::ScopeGuard kokkos;
     const DefaultExec exec;
@@ -147,6 +154,7 @@ TEST(Lifetime, TheWarmPathStaysOffTheHeap) {
     };
     for (int i = 0; i < 5; ++i) round();
     const long before = heap_allocations;
+    ASSERT_GT(before, 0);
     for (int i = 0; i < 100; ++i) round();
     EXPECT_EQ(heap_allocations, before);
   });

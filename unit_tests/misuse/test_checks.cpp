@@ -51,5 +51,34 @@ TYPED_TEST(ChecksDeathTest, AWriteAfterReleaseStopsItAtTheNextLoanOrAtFinalize) 
   EXPECT_DEATH((write_after_release<TypeParam>(), Kokkos::finalize()), finding);
 }
 
+TYPED_TEST(ChecksDeathTest, ArithmeticIsSeenLikeAWrite) {
+  if (has_asan) GTEST_SKIP();
+  const auto expect_named = [](void (*add)(int, bool)) {
+    add(9, false);
+    EXPECT_DEATH(add(10, false), "past the end of \"sums\"");
+    EXPECT_DEATH(add(3, true), "after release to \"sums\"");
+  };
+  expect_named(add_one<TypeParam, double>);
+  expect_named(add_one<TypeParam, float>);
+  expect_named(add_one<TypeParam, Particle>);
+  expect_named(add_one<TypeParam, Kokkos::Experimental::half_t>);
+}
+
+TYPED_TEST(ChecksDeathTest, ReleasedValuesReadAsNaN) {
+  if (has_asan) GTEST_SKIP();
+  ScratchLock scratch{TypeParam()};
+  const auto doubles = scratch_zeros<double*>(scratch, "doubles", 3);
+  const auto floats = scratch_zeros<float*>(scratch, "floats", 3);
+  scratch.release();
+  EXPECT_TRUE(std::isnan(last_of(doubles)) && std::isnan(last_of(floats)));
+}
+
+TYPED_TEST(ChecksDeathTest, ACrashOnReleasedIndicesPointsToThem) {
+  if (has_asan) GTEST_SKIP();
+  const char* const hint = "poisoned scratch.*\"indices\", taken at .*mistakes.hpp:[0-9]+";
+  EXPECT_DEATH((use_released_indices<TypeParam, int>()), hint);
+  EXPECT_DEATH((use_released_indices<TypeParam, std::int64_t>()), hint);
+}
+
 }  // namespace
 }  // namespace stiva::test

@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-#include "pool/lender.hpp"
+#include "pool/memory_pool.hpp"
 #include "simulated_device.hpp"
 
 namespace stiva::test {
@@ -17,17 +17,17 @@ using SimulatedStream = SimulatedDevice::Stream;
 
 /// A pool on a simulated device.
 struct Rig {
-  explicit Rig(SimulatedDevice::Traits traits = {}, const pool::LenderOptions& options = {})
+  explicit Rig(SimulatedDevice::Traits traits = {}, const pool::PoolOptions& options = {})
       : device(traits),
         stream(device.make_stream()),
-        lender(pool::Lender::make([options] { return options; })) {}
+        memory_pool(pool::MemoryPool::make([options] { return options; })) {}
 
-  Usage usage() const { return lender->usage(device); }
-  PeakReport report() const { return lender->reports().at(0); }
+  Usage usage() const { return memory_pool->usage(device); }
+  PeakReport report() const { return memory_pool->reports().at(0); }
 
   SimulatedDevice device;
   SimulatedStream stream;
-  std::shared_ptr<pool::Lender> lender;
+  std::shared_ptr<pool::MemoryPool> memory_pool;
 };
 
 /// What ScratchLock and Buffer are, without Views.
@@ -36,12 +36,25 @@ class Lock {
   explicit Lock(Rig& rig) : Lock(rig, rig.stream) {}
   Lock(Rig& rig, const SimulatedStream& stream) : rig_(&rig), borrower_(&pool::Borrower::open()) {
     borrower_->set_stream<SimulatedStream>(stream);
+    borrower_->set_pool(rig.memory_pool);
   }
 
-  void* take(const pool::Request& request) { return borrower_->take(*rig_->lender, rig_->device, request); }
+  void* take(const pool::Request& request) { return borrower_->take(rig_->device, request); }
   void* take(std::size_t bytes, Label label = "scratch") { return take({label, bytes}); }
   void* take_buffer(std::size_t bytes, Allocator allocator = Allocator::Default) {
-    return take({"buffer", bytes, 1, false, true, allocator});
+    return take({.label = "buffer", .bytes = bytes, .is_buffer = true, .allocator = allocator});
+  }
+  /// As Buffer::realloc.
+  void* realloc(const SimulatedStream& stream, std::size_t bytes) {
+    if (void* memory = borrower_->resize(stream, bytes)) return memory;
+    pool::Request request = borrower_->origin();
+    request.bytes = bytes;
+    request.is_buffer = true;
+    Lock next(*rig_, stream);
+    next.borrower_->succeed(*borrower_);
+    void* const memory = next.take(request);
+    *this = std::move(next);
+    return memory;
   }
   void also_used_on(const SimulatedStream& other) { borrower_->also_used_on(*Lock(*rig_, other).borrower_); }
   void release() { borrower_->release(); }

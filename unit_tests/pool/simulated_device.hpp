@@ -22,6 +22,7 @@ class SimulatedDevice : public pool::MemoryResource, private pool::PatternEngine
     bool has_marks = true;  ///< false is the portable path
     bool has_async_pool = false;
     std::size_t misalignment = 0;
+    bool is_unified = false;  ///< a device's own memory, which the host can reach too
   };
   class Stream;
 
@@ -37,6 +38,7 @@ class SimulatedDevice : public pool::MemoryResource, private pool::PatternEngine
   /// Fails the test if queued work would still touch the memory.
   void deallocate(const char* label, void* memory, std::size_t bytes) override;
   void wait_for_all_streams() override;
+  bool is_host_reachable() const override { return is_host_accessible() || traits_.is_unified; }
   bool has_async_pool() const override { return traits_.has_async_pool; }
   void* allocate_async(const pool::Stream& stream, std::size_t bytes) override;
   void deallocate_async(const pool::Stream& stream, void* memory) override;

@@ -37,12 +37,12 @@ TEST(Buffers, GetWarmWhenPhasesWantDifferentSizes) {
     if (round == 1) warm_allocations = rig.device.allocations;
   }
   EXPECT_EQ(rig.device.allocations, warm_allocations);
-  EXPECT_LE(rig.usage().reserved, 2 * 25 * MiB) << "the stack and the cache each stay near their own peak";
+  EXPECT_LE(rig.usage().reserved, 25 * MiB) << "scratch and buffers share their blocks";
 }
 
-TEST(Buffers, ShareBlocksAndTheLimitWithStacks) {
+TEST(Buffers, ShareBlocksAndTheLimitWithScratch) {
   Rig rig;
-  rig.lender->set_limit(rig.device, 50 * MiB);
+  rig.memory_pool->set_limit(rig.device, 50 * MiB);
   Lock(rig).take_buffer(30 * MiB);
   Lock scratch(rig);
   scratch.take(30 * MiB);
@@ -55,7 +55,7 @@ TEST(Buffers, ASmallOneDoesNotPinALargeBlock) {
   Lock(rig).take_buffer(30 * MiB);
   Lock small(rig);
   small.take_buffer(100);
-  rig.lender->trim();
+  rig.memory_pool->trim();
   EXPECT_LE(rig.usage().reserved, 2 * MiB);
 }
 

@@ -40,14 +40,14 @@ int run_workload(Rig& rig) {
     for (const SimulatedStream* stream : {&std::as_const(rig.stream), &other}) {
       take(*stream, {"small", KiB});
       take(*stream, {"large", round * 2 * MiB});
-      take(*stream, {"cached", round * MiB, 1, false, true});
-      take(*stream, {"direct", KiB, 1, false, true, Allocator::Direct});
+      take(*stream, {"cached", round * MiB, 1, {}, true});
+      take(*stream, {"direct", KiB, 1, {}, true, 0, Allocator::Direct});
     }
     for (; !held.empty(); held.pop_back())
       held.back().stream->expect(held.back().memory, KiB, static_cast<unsigned char>(held.size() - 1));
     other.let_go();
   }
-  rig.lender->trim();
+  rig.memory_pool->trim();
   EXPECT_EQ(rig.usage().in_use + rig.usage().reserved + rig.device.allocated, 0U);
   return refusals;
 }

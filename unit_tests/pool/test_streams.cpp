@@ -51,7 +51,7 @@ TEST_P(Streams, ATrimDoesNotPassMemoryOnUnderQueuedWork) {
     Lock lock(rig, a);
     a.write(lock.take(2 * MiB), 2 * MiB, 0xaa);
   }
-  rig.lender->set_limit(rig.device, 3 * MiB);
+  rig.memory_pool->set_limit(rig.device, 3 * MiB);
   const SimulatedStream c = rig.device.make_stream();
   Lock lock(rig, c);
   void* const memory = lock.take(2 * MiB);
@@ -66,7 +66,7 @@ TEST_P(Streams, ReuseWaitsForAnotherStreamThatUsedTheMemory) {
     b.hold();
     {
       Lock lock(rig, a);
-      void* const memory = lock.take({"shared", MiB, 1, false, false, allocator});
+      void* const memory = lock.take({"shared", MiB, 1, {}, false, 0, allocator});
       lock.also_used_on(b);
       b.write(memory, MiB, 1);
       b.expect(memory, MiB, 1);
@@ -117,10 +117,10 @@ TEST_P(Streams, ManyLivingStreamsStillGetWarm) {
 TEST_P(Streams, TrimmingOneLeavesTheOthers) {
   use(rig, a, false, 1000, 1);
   use(rig, b, false, 3 * MiB, 1);
-  rig.lender->trim(a.id());
+  rig.memory_pool->trim(a.id());
   EXPECT_GE(rig.usage().reserved, 3 * MiB);
   EXPECT_LT(rig.usage().reserved, 4 * MiB);
-  rig.lender->trim();
+  rig.memory_pool->trim();
   EXPECT_EQ(rig.usage().reserved, 0U);
 }
 
@@ -130,13 +130,42 @@ TEST_P(Streams, ACapturingStreamIsRefused) {
   a.set_capturing(true);
   EXPECT_THAT([&] { made_before.take(KiB, "late"); },
               testing::ThrowsMessage<MisuseError>(testing::HasSubstr("\"late\"")));
-  EXPECT_THROW(rig.lender->reserve(rig.device, a, MiB), MisuseError);
+  EXPECT_THROW(rig.memory_pool->reserve(rig.device, a, MiB), MisuseError);
   a.set_capturing(false);
   EXPECT_NE(made_before.take(KiB), nullptr);
 }
 
+TEST_P(Streams, AReallocatedBufferRemembersTheOthers) {
+  Lock buffer(rig, a);
+  buffer.take_buffer(KiB);
+  buffer.also_used_on(b);
+  void* const memory = buffer.realloc(a, MiB);
+  b.hold();
+  b.write(memory, MiB, 1);
+  buffer.release();
+  Lock next(rig, a);
+  void* const reused = next.take_buffer(MiB);
+  a.write(reused, MiB, 2);
+  b.let_go();
+  a.expect(reused, MiB, 2);
+  EXPECT_FALSE(a.has_queued_work());
+}
+
+TEST(UnifiedMemory, WaitsForItsStreamOnlyWhereTheHostWasDeclared) {
+  for (const bool is_unified : {false, true}) {
+    Rig rig({.is_unified = is_unified});
+    rig.stream.hold();
+    for (unsigned char value = 0; value < 3; ++value) use(rig, rig.stream, false, 4000, value);
+    EXPECT_EQ(rig.device.host_waits + rig.device.marks, 0U);
+    Lock lock(rig);
+    lock.take(4000);
+    lock.also_used_on(rig.device.make_synchronous_stream());
+    EXPECT_EQ(rig.stream.has_queued_work(), !is_unified);
+  }
+}
+
 TEST(PinnedBuffers, AlternateWithoutWaitingEvenWhenChecked) {
-  pool::LenderOptions options;
+  pool::PoolOptions options;
   for (const bool check : {false, true}) {
     options.check = check;
     Rig rig({.is_host_accessible = true}, options);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <optional>
+
 #include "helpers.hpp"
 
 namespace stiva::test {
@@ -91,6 +93,29 @@ TYPED_TEST(Buffers, ReallocLeavesOtherCopiesAndLosesNothingWhenRefused) {
   Buffer<int*, typename TypeParam::memory_space> fresh;
   fresh.realloc(exec, 7);
   EXPECT_EQ(fresh.size(), 7U);
+}
+
+TYPED_TEST(Buffers, RememberTheirPoolAndLabelThroughAReset) {
+  using Ints = Buffer<int*, typename TypeParam::memory_space>;
+  const TypeParam exec;
+  std::optional<Pool> pool(std::in_place);
+  Ints buffer = make_buffer<int[4]>(exec, {*pool, Allocator::Direct}, std::string("mine")), other;
+  for (int twice = 0; twice < 2; ++twice) buffer.reset();
+  EXPECT_FALSE(buffer);
+  EXPECT_EQ(buffer.size() + buffer.capacity() + buffer.use_count() + pool->usage<TypeParam>().reserved, 0U);
+  other.swap(buffer);
+  buffer = std::move(other);
+  buffer.realloc(exec, 10);
+  EXPECT_EQ(buffer.label(), "mine");
+  EXPECT_EQ(pool->usage<TypeParam>().in_use, 40U);
+  EXPECT_EQ(pool->usage<TypeParam>().upstream_allocations, 2U);
+  EXPECT_LT(pool->usage<TypeParam>().reserved, 1024U) << "it is still allocated directly";
+
+  // An empty buffer does not keep a pool alive.
+  buffer.reset();
+  pool.reset();
+  buffer.realloc(exec, 20);
+  EXPECT_EQ(usage<TypeParam>().in_use, 80U);
 }
 
 TEST(MakeView, WrapsPointersScalarsAndArrays) {

@@ -3,6 +3,9 @@
 #include <optional>
 #include <sstream>
 
+#include <stiva/deep_copy.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
+
 #include "helpers.hpp"
 
 namespace stiva::test {
@@ -23,7 +26,8 @@ TYPED_TEST(Locks, WarmPathIsInvisibleToKokkos) {
     (void)make_buffer<float*>(exec, "c", 100);
   };
   trim();
-  EXPECT_THAT(log_tools(round).allocations, testing::Each("stiva::block"));
+  EXPECT_THAT(log_tools(round).allocations,
+              testing::AllOf(testing::Not(IsEmpty()), testing::Each("stiva::block")));
   round();
   const Usage warm = usage<TypeParam>();
   const ToolsLog log = log_tools([&] {
@@ -166,6 +170,58 @@ TYPED_TEST(Locks, GoOnAfterMemoryRunsOut) {
   EXPECT_NE(scratch_view<char*>(next, "next", is_device<TypeParam> ? 2 * bytes : MiB).data(), nullptr);
   EXPECT_THAT(values_of(scratch_filled<int*>(next, "works", 9, 1000)), testing::Each(9));
   EXPECT_THAT(values_of(kept), testing::Each(8));
+}
+
+TYPED_TEST(Locks, GrowInsideAHostKernel) {
+  if constexpr (is_device<TypeParam>) {
+    GTEST_SKIP() << "a device's kernel cannot call the pool";
+  } else {
+    if (detail::settings().allocator == Allocator::Direct) GTEST_SKIP() << "each release fences";
+    Pool pool;
+    pool.set_limit<TypeParam>(64 * MiB);
+    const TypeParam exec;
+    Kokkos::parallel_for(Kokkos::RangePolicy<TypeParam>(exec, 0, 1), [&](int) {
+      for (const std::size_t size : {2, 4, 40, 50}) {
+        const ScratchLock scratch(exec, pool);
+        scratch_view<char*>(scratch, "grows", size * MiB)(0) = 1;
+      }
+    });
+    EXPECT_EQ(pool.usage<TypeParam>().upstream_allocations, 4U);
+    EXPECT_LE(pool.usage<TypeParam>().reserved, 64 * MiB);
+  }
+}
+
+TYPED_TEST(Locks, ShareTheLimitWithLargeWorkspaces) {
+  const TypeParam exec;
+  reset_peak();
+  detail::Workspace<TypeParam>(exec).device(100);
+  EXPECT_EQ(usage<TypeParam>().peak, 0U);
+  detail::Workspace<TypeParam>(exec).device(4 * MiB);
+  std::ostringstream report;
+  report_peak_usage(report);
+  EXPECT_THAT(report.str(), testing::AllOf(testing::ContainsRegex("stiva::workspace +1 +4.00 MiB"),
+                                           testing::ContainsRegex("Small workspaces +Peak +Reserved")));
+  set_limit<TypeParam>(2 * MiB);
+  EXPECT_THROW(detail::Workspace<TypeParam>(exec).device(4 * MiB), OutOfMemory);
+  set_limit<TypeParam>(no_limit);
+}
+
+TEST(Staging, IsCountedAndMakesDoWithLessUnderALimit) {
+  if (!is_device<DefaultExec>) GTEST_SKIP() << "a host stages nothing";
+  const DefaultExec exec;
+  const Kokkos::View<int* [2], Kokkos::LayoutRight> pairs("pairs", 2 * MiB);
+  count_up(exec, pairs.data(), pairs.size(), 0, 1);
+  for (const std::size_t limit : {4 * MiB, no_limit}) {
+    const Kokkos::View<int*, Kokkos::HostSpace> firsts("firsts", 2 * MiB);
+    set_limit(limit);
+    reset_peak();
+    stiva::deep_copy(exec, firsts, Kokkos::subview(pairs, Kokkos::ALL, 0));
+    exec.fence();
+    EXPECT_EQ(usage().peak, limit == no_limit ? 8 * MiB : 0);
+    std::size_t wrong = 0;
+    for (std::size_t i = 0; i < firsts.size(); ++i) wrong += firsts(i) != static_cast<int>(2 * i) ? 1 : 0;
+    EXPECT_EQ(wrong, 0U);
+  }
 }
 
 TEST(GlobalReport, ShowsThePeakTheCopiesAndTheSizeToReserve) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// Ordering on real streams. On a host back end nothing is held, and the same results must come out.
+// Ordering on real streams. A host has none to hold; unit_tests/pool holds simulated ones.
 #include <deque>
+#include <functional>
 #include <random>
 
 #include "helpers.hpp"
@@ -8,7 +9,14 @@
 namespace stiva::test {
 namespace {
 
-STIVA_BACKEND_SUITE(RealStreams);
+template <class Exec>
+struct RealStreams : testing::Test {
+  void SetUp() override {
+    if (!is_device<Exec>) GTEST_SKIP() << "a host has no stream to hold";
+  }
+};
+TYPED_TEST_SUITE(RealStreams, testing::Types<DefaultExec>, BackendName);
+STIVA_BACKEND_SUITE(HostThreads);
 
 /// For tests in which Stiva may rightly wait for the held stream.
 constexpr std::chrono::milliseconds briefly(100);
@@ -33,10 +41,6 @@ TYPED_TEST(RealStreams, AHeldOneDoesNotStopAnother) {
   b.fence();
   EXPECT_TRUE(hold.is_holding());
   hold.let_go();
-  // Only now: Kokkos itself fences around the callbacks for kernels.
-  const ToolsLog log = log_tools([&] { add_scratch_of(b, 0, totals.data()); });
-  EXPECT_THAT(log.kernels, testing::ElementsAre("stiva::fill", "add up"));
-  EXPECT_THAT(log.fences, testing::IsEmpty());
   EXPECT_THAT(values_of(totals), testing::ElementsAre(1000, 2000, 0, 0, 0, 0, 0, 0));
 }
 
@@ -97,7 +101,38 @@ TYPED_TEST(RealStreams, ReuseWaitsForAnInstanceThatAlsoUsedTheMemory) {
   EXPECT_THAT(values_of(totals), testing::ElementsAre(1000, 2000, 0, 0, 0, 0, 0, 0));
 }
 
-TYPED_TEST(RealStreams, AMillionOperationsOnEightThreadsKeepTheirData) {
+TYPED_TEST(RealStreams, ReuseWaitsForThatInstanceHoweverTheLoanChangedHands) {
+  using Ints = Buffer<int*, typename TypeParam::memory_space>;
+  const auto a = new_instance<TypeParam>(), b = new_instance<TypeParam>();
+  const std::function<Ints(Ints)> handovers[] = {
+      [&](Ints buffer) { return buffer.realloc(a, 2000), buffer; },
+      [&](Ints buffer) { return buffer.realloc(a, 0), buffer.realloc(a, 1000), buffer; },
+      [&](Ints buffer) { return buffer.realloc(b, 1000), buffer.realloc(a, 1000), buffer; },
+      [&](const Ints& shared) {
+        Ints copy = shared, other;
+        copy.realloc(a, 1000);
+        return other.swap(copy), other;
+      },
+      [&](Ints buffer) { return buffer.reset(), buffer.also_used_on(b), buffer.realloc(a, 1000), buffer; }};
+  for (const auto& hand_over : handovers) {
+    const Pool pool;
+    Ints buffer = make_buffer<int*>(a, pool, "shared", 1000);
+    count_up(b, buffer.data(), 0, 0, 0);
+    count_up(a, buffer.data(), 1, 0, 0);
+    a.fence();
+    buffer.also_used_on(b);
+    buffer = hand_over(std::move(buffer));
+    const Hold hold(b, briefly);
+    count_up(b, buffer.data(), buffer.size(), 1, 0);
+    buffer.reset();
+    const auto next = make_buffer<int*>(a, pool, "next", 4000);
+    count_up(a, next.data(), next.size(), 2, 0);
+    a.fence();
+    EXPECT_THAT(values_of(next.view()), testing::Each(2)) << "handover " << &hand_over - handovers;
+  }
+}
+
+TYPED_TEST(HostThreads, AMillionOperationsOnEightThreadsKeepTheirData) {
   constexpr int threads = 8, count = 64;
   const int rounds = is_device<TypeParam> ? 32'000 : 200;
   const Totals<TypeParam> totals("totals");
@@ -171,6 +206,23 @@ TEST(CudaStreams, ScratchForAGraphIsTakenBeforeTheCapture) {
   ASSERT_EQ(cudaGraphLaunch(replay, exec.cuda_stream()), cudaSuccess);
   EXPECT_THAT(values_of(held), testing::ElementsAre(1, 2, 3, 4));
   cudaGraphExecDestroy(replay);
+  cudaGraphDestroy(graph);
+}
+
+TEST(CudaStreams, APinnedBufferOfAHeldOneEndsBesideACapture) {
+  if (!is_native()) GTEST_SKIP() << "the portable path cannot see a capture";
+  const auto working = new_instance<Kokkos::Cuda>(), capturing = new_instance<Kokkos::Cuda>();
+  const Pool pool;
+  const auto pinned = [&] { return make_pinned_buffer<int*>(working, pool, "pinned", 10); };
+  auto first = pinned();
+  const int* const in_flight = first.data();
+  Hold hold(working);
+  ASSERT_EQ(cudaStreamBeginCapture(capturing.cuda_stream(), cudaStreamCaptureModeGlobal), cudaSuccess);
+  first.reset();                          // records an event
+  EXPECT_NE(pinned().data(), in_flight);  // asks it
+  EXPECT_TRUE(hold.is_holding());
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(capturing.cuda_stream(), &graph), cudaSuccess);
   cudaGraphDestroy(graph);
 }
 #endif

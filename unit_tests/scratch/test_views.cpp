@@ -104,7 +104,7 @@ TYPED_TEST(ScratchViews, CanStartWithAValue) {
   EXPECT_THAT(values_of(scratch_filled<double*, Kokkos::HostSpace>(scratch, "host", 2, 3)),
               ElementsAre(2, 2, 2));
   EXPECT_THAT(log_tools([&] { (void)scratch_zeros<int*>(scratch, "logged", 5); }).kernels,
-              Each(testing::StartsWith("stiva::")));
+              testing::AllOf(testing::Contains("stiva::fill"), Each(testing::StartsWith("stiva::"))));
 }
 
 TYPED_TEST(ScratchViews, CanBeModelledOnAnother) {

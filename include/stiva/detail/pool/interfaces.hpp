@@ -65,7 +65,10 @@ class STIVA_API MemoryResource {
   const std::string& name() const { return name_; }
   /// Of every loan; a power of two.
   std::size_t alignment() const { return alignment_; }
+  /// Whether the host may use a new loan at once, so that no stream's order can protect it.
   bool is_host_accessible() const { return is_host_accessible_; }
+  /// Also true of a device's own memory that the host can reach.
+  virtual bool is_host_reachable() const { return is_host_accessible_; }
 
   /// On the stream's device. Null when memory has run out.
   virtual void* allocate(const Stream& stream, const char* label, std::size_t bytes) = 0;

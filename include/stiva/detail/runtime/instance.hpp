@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -21,8 +22,23 @@ STIVA_API void require_running();
 /// Thread-safe.
 STIVA_API void at_finalize(std::function<void()> action);
 
-/// Kept until finalize, because making one may allocate. Calls require_running().
-STIVA_API const Kokkos::DefaultExecutionSpace& default_instance();
+#ifdef KOKKOS_ENABLE_SERIAL
+using DefaultInstances = std::tuple<DeviceExec, HostExec, Kokkos::Serial>;
+#else
+using DefaultInstances = std::tuple<DeviceExec, HostExec, HostExec>;
+#endif
+
+/// Kept until finalize: making one may allocate, and copying one writes a counter that all threads share.
+/// Calls require_running().
+STIVA_API const DefaultInstances& default_instances();
+
+template <class Exec>
+const Exec& default_instance_of() {
+  constexpr int index = std::is_same_v<Exec, DeviceExec> ? 0 : std::is_same_v<Exec, HostExec> ? 1 : 2;
+  return std::get<index>(default_instances());
+}
+
+inline const DeviceExec& default_instance() { return default_instance_of<DeviceExec>(); }
 
 [[noreturn]] STIVA_API void throw_lock_owns_nothing(std::string_view what);
 
@@ -31,15 +47,12 @@ template <class Exec>
 pool::Borrower& open_borrower(const Exec& exec) {
   static_assert(Kokkos::is_execution_space_v<Exec>,
                 "stiva: the first argument must be an execution space instance");
-  const Kokkos::DefaultExecutionSpace& usual = default_instance();
+  const Exec& usual = default_instance_of<Exec>();
   pool::Borrower& borrower = pool::Borrower::open();
-  if constexpr (std::is_same_v<Exec, Kokkos::DefaultExecutionSpace>) {
-    if (exec == usual) {
-      borrower.set_stream<StreamOf<Exec>>(&usual);
-      return borrower;
-    }
-  }
-  borrower.set_stream<StreamOf<Exec>>(exec);
+  if (exec == usual)
+    borrower.set_stream<StreamOf<Exec>>(&usual);
+  else
+    borrower.set_stream<StreamOf<Exec>>(exec);
   return borrower;
 }
 

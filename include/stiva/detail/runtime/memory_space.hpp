@@ -36,6 +36,8 @@ class SpaceResource : public KokkosResource {
   SpaceResource()
       : KokkosResource(MemorySpace::name(), is_plain_host ? 64 : 256, !is_device_memory<MemorySpace>) {}
 
+  bool is_host_reachable() const override { return detail::is_host_accessible<MemorySpace>; }
+
   // From the space, not as a View, whose header would move the block off the start of its allocation.
   void* allocate([[maybe_unused]] const pool::Stream& stream, const char* label, std::size_t bytes) override {
     try {
@@ -81,6 +83,20 @@ pool::MemoryResource& resource_of() {
   return resource;
 }
 
+template <class T>
+constexpr pool::ValueKind value_kind() {
+  if constexpr (is_complex<T>)
+    return value_kind<typename T::value_type>();
+  else if constexpr (std::is_same_v<T, float>)
+    return pool::ValueKind::Float;
+  else if constexpr (std::is_same_v<T, double>)
+    return pool::ValueKind::Double;
+  else if constexpr (holds_floating_point<T>)
+    return pool::ValueKind::OtherFloating;
+  else
+    return std::is_integral_v<T> || std::is_enum_v<T> ? pool::ValueKind::Integer : pool::ValueKind::Other;
+}
+
 template <class View>
 pool::Request request_for(const Label& label, std::size_t bytes) {
   using Value = typename View::non_const_value_type;
@@ -88,7 +104,7 @@ pool::Request request_for(const Label& label, std::size_t bytes) {
                 "stiva: pooled memory holds trivially copyable types and Kokkos::complex only, because no "
                 "constructor or destructor runs");
   // Field by field: copying the label whole would stall on the stores that have just made it.
-  return {{label.text, label.file, label.line}, bytes, alignof(Value), holds_floating_point<Value>};
+  return {{label.text, label.file, label.line}, bytes, alignof(Value), value_kind<Value>()};
 }
 
 }  // namespace stiva::detail

@@ -5,7 +5,7 @@
 
 namespace stiva::pool {
 
-struct LenderOptions {
+struct PoolOptions {
   const char* block_label = "stiva::block";
   std::size_t smallest_block = std::size_t{1} << 20;
   Allocator allocator = Allocator::Caching;

@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <memory_resource>
+#include <span>
 #include <vector>
 
 #include <stiva/detail/pool/borrower.hpp>
@@ -13,6 +14,8 @@
 namespace stiva::pool {
 
 class Arena;
+class Heap;
+struct Shard;
 
 /// `alignment` is a power of two.
 constexpr std::size_t round_up(std::size_t value, std::size_t alignment) {
@@ -24,17 +27,19 @@ inline std::byte* align_up(std::byte* pointer, std::size_t alignment) {
   return pointer + (round_up(address, alignment) - address);
 }
 
-/// One allocation from the memory resource. Pieces tile it from `begin` to `tail`.
+/// One allocation from the memory resource.
 struct Block {
   std::byte* allocation = nullptr;
   std::size_t size = 0;
-  std::byte* begin = nullptr;  ///< aligned
-  std::byte* tail = nullptr;
-  Piece* top = nullptr;
+  std::span<std::byte> aligned;  ///< the part that chunks tile
+  Heap* heap = nullptr;
+  std::size_t number = 0;  ///< in its heap, by age
+  Chunk* lowest = nullptr;
 
   std::byte* end() const { return allocation + size; }
-  bool is_empty() const { return top == nullptr; }
 };
+
+using Blocks = std::vector<std::unique_ptr<Block>>;
 
 /// A copy of a label that needs no heap for the usual lengths, and reuses it for the others.
 class StoredLabel {
@@ -74,81 +79,95 @@ class StoredLabel {
 /// The work that may still use released memory, beyond what its own stream's order takes care of.
 struct PendingWork {
   std::vector<std::shared_ptr<Mark>> marks;
-  bool is_unmarked = false;  ///< the piece's own stream must be waited for as a whole
+  bool is_unmarked = false;  ///< the chunk's own stream must be waited for as a whole
 
   bool any() const { return is_unmarked || !marks.empty(); }
 };
 
-using HolesBySize = std::pmr::multimap<std::size_t, Piece*>;
+/// Free chunks by size, then block, then offset. No address or history is in the order, so a workload that
+/// repeats gets the same memory each time.
+using FreeIndex = std::pmr::map<std::array<std::size_t, 3>, Chunk*>;
 
-/// A range of a block: a loan, a released loan that waits for pending work, or a hole.
-struct Piece {
+/// A range of a block: a loan, a released loan that waits for pending work, or free memory.
+struct Chunk {
   std::byte* begin = nullptr;
   std::byte* end = nullptr;
   Block* block = nullptr;  ///< null for a loan that has an allocation of its own
-  Arena* arena = nullptr;
-  Piece* below = nullptr;
-  Piece* above = nullptr;
-  Piece* older = nullptr;  ///< in a PieceList
-  Piece* newer = nullptr;
-  Piece* next = nullptr;  ///< among a borrower's loans, or among spare pieces
-  SpacePool* home = nullptr;
+  Chunk* below = nullptr;
+  Chunk* above = nullptr;
+  bool is_free = false;
 
+  // Of a loan.
+  bool is_buffer = false;
+  ValueKind values = ValueKind::Other;
+  std::uint16_t header_bytes = 0;
+  Allocator allocator = Allocator::Caching;
+  SpacePool* space = nullptr;
+  Shard* shard = nullptr;
+  Arena* arena = nullptr;
+  Chunk* older = nullptr;  ///< in a ChunkList
+  Chunk* newer = nullptr;
+  Chunk* next = nullptr;  ///< among a borrower's loans, or among spare chunks
   std::byte* data = nullptr;
   std::size_t bytes = 0;
   std::uint64_t peaks_before = 0;  ///< see Ledger
+  std::uint64_t newest_lock = 0;   ///< see Arena::place
   const char* file = nullptr;
   int line = 0;
-  Allocator allocator = Allocator::Caching;
-  bool is_buffer = false;
-  bool is_floating = false;
-  bool is_hole = false;
   StoredLabel label;
 
-  HolesBySize::iterator hole_entry;
+  FreeIndex::iterator index_entry;
   PendingWork pending;
 
   std::size_t span() const { return static_cast<std::size_t>(end - begin); }
 };
 
-/// Pieces by age.
-class PieceList {
+/// Chunks by age.
+class ChunkList {
  public:
-  void push(Piece& piece) noexcept {
-    piece.older = newest_;
-    piece.newer = nullptr;
-    (newest_ != nullptr ? newest_->newer : oldest_) = &piece;
-    newest_ = &piece;
+  void push(Chunk& chunk) noexcept {
+    chunk.older = newest_;
+    chunk.newer = nullptr;
+    (newest_ != nullptr ? newest_->newer : oldest_) = &chunk;
+    newest_ = &chunk;
     ++size_;
   }
-  void remove(Piece& piece) noexcept {
-    (piece.older != nullptr ? piece.older->newer : oldest_) = piece.newer;
-    (piece.newer != nullptr ? piece.newer->older : newest_) = piece.older;
+  void remove(Chunk& chunk) noexcept {
+    (chunk.older != nullptr ? chunk.older->newer : oldest_) = chunk.newer;
+    (chunk.newer != nullptr ? chunk.newer->older : newest_) = chunk.older;
     --size_;
   }
-  Piece* oldest() const { return oldest_; }
+  /// Moves the oldest to the front of a chain that is linked by `next`.
+  void move_oldest_to(Chunk*& chain) noexcept {
+    Chunk& chunk = *oldest_;
+    remove(chunk);
+    chunk.next = std::exchange(chain, &chunk);
+  }
+
+  Chunk* oldest() const { return oldest_; }
+  Chunk* newest() const { return newest_; }
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
 
  private:
-  Piece* oldest_ = nullptr;
-  Piece* newest_ = nullptr;
+  Chunk* oldest_ = nullptr;
+  Chunk* newest_ = nullptr;
   std::size_t size_ = 0;
 };
 
-/// Recycles the bookkeeping, so that a warm pool stays off the heap.
-class PieceStore {
+/// Recycles the bookkeeping, so that a warm pool does not call malloc.
+class ChunkStore {
  public:
-  Piece& get() { return spare_ != nullptr ? *std::exchange(spare_, spare_->next) : make(); }
-  void put(Piece& piece) noexcept { piece.next = std::exchange(spare_, &piece); }
-  std::pmr::memory_resource& hole_entries() { return hole_entries_; }
+  Chunk& get() { return spare_ != nullptr ? *std::exchange(spare_, spare_->next) : make(); }
+  void put(Chunk& chunk) noexcept { chunk.next = std::exchange(spare_, &chunk); }
+  std::pmr::memory_resource& index_entries() { return index_entries_; }
 
  private:
-  [[gnu::noinline]] Piece& make() { return all_.emplace_back(); }
+  [[gnu::noinline]] Chunk& make() { return all_.emplace_back(); }
 
-  std::deque<Piece> all_;
-  Piece* spare_ = nullptr;
-  std::pmr::unsynchronized_pool_resource hole_entries_{std::pmr::new_delete_resource()};
+  Chunk* spare_ = nullptr;
+  std::deque<Chunk> all_;
+  std::pmr::unsynchronized_pool_resource index_entries_{std::pmr::new_delete_resource()};
 };
 
 }  // namespace stiva::pool

@@ -11,20 +11,21 @@
 namespace stiva::pool {
 
 /// A pool: what stiva::Pool is a handle on. Thread-safe. The last owner frees its blocks.
-class STIVA_API Lender {
+class STIVA_API MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
-  /// `options` is called once, at the first use, so that making a lender reads no setting.
-  static std::shared_ptr<Lender> make(std::function<LenderOptions()> options);
-  /// Frees every lender's idle blocks of one resource.
-  static void trim_all(const MemoryResource& resource);
-  /// Frees every lender's idle blocks.
+  /// `options` is called once, at the first use, so that making a pool reads no setting.
+  static std::shared_ptr<MemoryPool> make(std::function<PoolOptions()> options);
+  /// Frees every pool's idle blocks.
   static void trim_all();
-  /// For messages: the label of the loan, of any lender, that holds an address. Empty if none does.
+  /// For messages: the label of the loan, of any pool, that holds an address. Empty if none does.
   static std::string label_of_loan_at(const void* address);
 
-  explicit Lender(std::function<LenderOptions()> options) : make_options_(std::move(options)) {}
-  Lender(const Lender&) = delete;
-  ~Lender();
+  explicit MemoryPool(std::function<PoolOptions()> options) : make_options_(std::move(options)) {}
+  MemoryPool(const MemoryPool&) = delete;
+  ~MemoryPool();
+
+  /// A share in the pool whose counter is the calling thread's own. The caller holds what make() returned.
+  const std::shared_ptr<MemoryPool>& lease();
 
   /// Memory that the host can touch belongs to no device.
   SpacePool& space(MemoryResource& resource, int device) {
@@ -46,20 +47,20 @@ class STIVA_API Lender {
 
  private:
   struct Node {
-    Node(MemoryResource& resource, int device, const LenderOptions& options, std::size_t limit, Node* rest)
-        : next(rest), space(resource, device, options, limit) {}
     Node* next;
     SpacePool space;
   };
 
+  static void free_idle_blocks_everywhere(const MemoryResource& resource);
   [[gnu::noinline]] SpacePool& add_space(MemoryResource& resource, int device);
   /// Of one resource, or of all.
   std::vector<SpacePool*> spaces(const MemoryResource* resource = nullptr) const;
 
   std::atomic<Node*> first_ = nullptr;  // only grows, so it is read without the mutex
+  PerThread<std::shared_ptr<MemoryPool>> leases_;
   std::mutex mutex_;
-  std::function<LenderOptions()> make_options_;
-  std::optional<LenderOptions> options_;
+  std::function<PoolOptions()> make_options_;
+  std::optional<PoolOptions> options_;
   std::map<const MemoryResource*, std::size_t> limits_;
 };
 

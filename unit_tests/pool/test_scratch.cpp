@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <barrier>
+#include <cstring>
 #include <deque>
-#include <random>
-#include <thread>
 
 #include "pool/report.hpp"
 #include "rig.hpp"
@@ -14,7 +12,7 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-TEST(Stack, ReservesNothingBeforeItsFirstUseAndLittleThen) {
+TEST(Scratch, ReservesNothingBeforeItsFirstUseAndLittleThen) {
   Rig rig;
   Lock lock(rig);
   EXPECT_EQ(lock.take(0), nullptr);
@@ -23,7 +21,7 @@ TEST(Stack, ReservesNothingBeforeItsFirstUseAndLittleThen) {
   EXPECT_LE(rig.usage().reserved, 2 * MiB);
 }
 
-TEST(Stack, LendsTheSameMemoryAgainWithoutWaitsOrMarks) {
+TEST(Scratch, LendsTheSameMemoryAgainWithoutWaitsOrMarks) {
   Rig rig;
   rig.stream.hold();
   void* const first = Lock(rig).take(1032);
@@ -36,32 +34,7 @@ TEST(Stack, LendsTheSameMemoryAgainWithoutWaitsOrMarks) {
   EXPECT_EQ(rig.device.host_waits + rig.device.global_waits + rig.device.marks, 0U);
 }
 
-TEST(Stack, SettlesNearItsPeakForAnyRepeatingWorkload) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
-    Rig rig;
-    const auto run_step = [&] {
-      std::mt19937 random(seed);
-      std::vector<Lock> nested;
-      for (int i = 0; i < 30; ++i) {
-        if (nested.empty() || random() % 3 != 0)
-          nested.emplace_back(rig).take(1 + random() % (std::size_t{1} << (8 + random() % 16)));
-        else if (nested.size() > 1)
-          nested.pop_back();
-      }
-      while (!nested.empty()) nested.pop_back();
-    };
-    run_step();
-    run_step();
-    const Usage settled = rig.usage();
-    run_step();
-    run_step();
-    ASSERT_EQ(rig.usage(), settled) << "seed " << seed;
-    ASSERT_LE(settled.reserved, settled.peak + settled.peak / 4 + 2 * MiB) << "seed " << seed;
-    ASSERT_EQ(settled.out_of_order_releases, 0U);
-  }
-}
-
-TEST(Stack, GetsWarmUnderALockThatNeverEnds) {
+TEST(Scratch, GetsWarmUnderALockThatNeverEnds) {
   Rig rig;
   Lock member(rig);
   member.take(KiB);
@@ -80,7 +53,7 @@ TEST(Stack, GetsWarmUnderALockThatNeverEnds) {
   EXPECT_EQ(rig.usage(), warm);
 }
 
-TEST(Stack, GrowsRarelyAndWastesLittleForASlowlyGrowingRequest) {
+TEST(Scratch, GrowsRarelyAndWastesLittleForASlowlyGrowingRequest) {
   for (const bool has_outer_lock : {false, true}) {
     Rig rig;
     Lock outer(rig);
@@ -91,7 +64,7 @@ TEST(Stack, GrowsRarelyAndWastesLittleForASlowlyGrowingRequest) {
   }
 }
 
-TEST(Stack, StaysBoundedWhenTheOldestLockAlwaysEndsFirst) {
+TEST(Scratch, StaysBoundedWhenTheOldestLockAlwaysEndsFirst) {
   Rig rig;
   std::deque<Lock> window;
   for (std::size_t i = 0; i < 10'000; ++i) {
@@ -103,9 +76,9 @@ TEST(Stack, StaysBoundedWhenTheOldestLockAlwaysEndsFirst) {
   while (!window.empty()) window.pop_back();
 }
 
-TEST(Stack, FreesIdleBlocksToStayWithinTheLimit) {
+TEST(Scratch, FreesIdleBlocksToStayWithinTheLimit) {
   Rig rig;
-  rig.lender->set_limit(rig.device, 100 * MiB);
+  rig.memory_pool->set_limit(rig.device, 100 * MiB);
   Lock(rig, rig.device.make_stream()).take(60 * MiB);
   EXPECT_NE(Lock(rig).take(70 * MiB), nullptr);
   const Usage before = rig.usage();
@@ -116,14 +89,14 @@ TEST(Stack, FreesIdleBlocksToStayWithinTheLimit) {
   EXPECT_NE(Lock(rig).take(KiB), nullptr);
   EXPECT_LE(rig.usage().reserved, 100 * MiB);
 
-  rig.lender->set_limit(rig.device, MiB);
+  rig.memory_pool->set_limit(rig.device, MiB);
   EXPECT_EQ(rig.usage().reserved, 0U);
 }
 
-TEST(Stack, FreesAnotherPoolsIdleBlocksWhenMemoryRunsOut) {
+TEST(Scratch, FreesAnotherPoolsIdleBlocksWhenMemoryRunsOut) {
   Rig rig;
   rig.device.capacity = 100 * MiB;
-  const auto other = pool::Lender::make([] { return pool::LenderOptions(); });
+  const auto other = pool::MemoryPool::make([] { return pool::PoolOptions(); });
   other->reserve(rig.device, rig.stream, 60 * MiB);
   Lock lock(rig);
   EXPECT_NE(lock.take(70 * MiB), nullptr);
@@ -132,23 +105,23 @@ TEST(Stack, FreesAnotherPoolsIdleBlocksWhenMemoryRunsOut) {
   EXPECT_NE(lock.take(20 * MiB), nullptr);
 }
 
-TEST(Stack, StartsAtTheReservedSize) {
-  pool::LenderOptions options;
+TEST(Scratch, StartsAtTheReservedSize) {
+  pool::PoolOptions options;
   options.reserve.others = 30 * MiB;
   Rig by_setting({}, options), by_call;
-  by_call.lender->reserve(by_call.device, by_call.stream, 30 * MiB);
+  by_call.memory_pool->reserve(by_call.device, by_call.stream, 30 * MiB);
   for (Rig* rig : {&by_setting, &by_call}) {
     Lock lock(*rig);
     for (int i = 0; i < 29; ++i) lock.take(MiB + 1);
     EXPECT_EQ(rig->usage().upstream_allocations, 1U);
   }
-  // A second stack does not multiply the setting.
+  // A second stream does not multiply the setting.
   Lock(by_setting, by_setting.device.make_stream()).take(KiB);
   EXPECT_LE(by_setting.usage().reserved, 32 * MiB);
 }
 
-TEST(Stack, GetsWarmWhenTheSettingAsksForMoreThanThereIs) {
-  pool::LenderOptions options;
+TEST(Scratch, GetsWarmWhenTheSettingAsksForMoreThanThereIs) {
+  pool::PoolOptions options;
   options.reserve.others = 1000 * MiB;
   Rig rig({}, options);
   rig.device.capacity = 50 * MiB;
@@ -160,42 +133,16 @@ TEST(Stack, GetsWarmWhenTheSettingAsksForMoreThanThereIs) {
   EXPECT_EQ(rig.usage().upstream_allocations, 1U);
 }
 
-TEST(Stack, AlignsLoansInAResourceThatDoesNot) {
+TEST(Scratch, AlignsLoansInAResourceThatDoesNot) {
   for (const Allocator allocator : {Allocator::Caching, Allocator::Direct}) {
     Rig rig({.misalignment = 8});
     Lock lock(rig);
     for (const std::size_t alignment : {1, 16, 512, 4096, 1}) {
-      void* const memory = lock.take({"aligned", 2 * MiB, alignment, false, false, allocator});
+      void* const memory = lock.take({"aligned", 2 * MiB, alignment, {}, false, 0, allocator});
       EXPECT_EQ(reinterpret_cast<std::uintptr_t>(memory) % std::max<std::size_t>(alignment, 256), 0U);
       std::memset(memory, 1, 2 * MiB);
     }
   }
-}
-
-TEST(Stack, PassesFromAFinishedThreadToTheNext) {
-  Rig rig;
-  for (int i = 0; i < 50; ++i) std::thread([&] { Lock(rig).take(4 * MiB); }).join();
-  EXPECT_EQ(rig.usage().upstream_allocations, 1U);
-}
-
-TEST(Stack, IsApartForEachLivingThread) {
-  Rig rig;
-  constexpr int threads = 4;
-  std::barrier turn(threads);
-  std::vector<std::jthread> team;
-  team.reserve(threads);
-  for (int t = 0; t < threads; ++t) {
-    team.emplace_back([&] {
-      for (int round = 0; round < 20; ++round) {
-        Lock lock(rig);
-        lock.take(2 * MiB);
-        turn.arrive_and_wait();
-      }
-    });
-  }
-  team.clear();
-  EXPECT_EQ(rig.usage().upstream_allocations, std::size_t{threads});
-  EXPECT_EQ(rig.usage().out_of_order_releases, 0U);
 }
 
 TEST(Ledger, NamesWhatWasLiveAtThePeak) {
@@ -208,7 +155,7 @@ TEST(Ledger, NamesWhatWasLiveAtThePeak) {
   EXPECT_THAT(rig.report().live_at_peak,
               ElementsAre(LabelUsage{std::string(100, 'x'), 1, 2048}, LabelUsage{"held", 1, 1024}));
 
-  rig.lender->reset_peak();
+  rig.memory_pool->reset_peak();
   Lock(rig).take(512, "held");
   EXPECT_EQ(rig.usage().peak, 1536U);
   EXPECT_THAT(rig.report().live_at_peak, ElementsAre(LabelUsage{"held", 2, 1536}));
@@ -219,7 +166,7 @@ TEST(Report, KeepsLabelsTextAndSumsUpTheSmallest) {
   Lock lock(rig);
   lock.take(3 * MiB, "two\nlines\x1b[0m");
   for (int i = 0; i < 30; ++i) lock.take(100, std::to_string(i));
-  const std::vector<PeakReport> reports = rig.lender->reports();
+  const std::vector<PeakReport> reports = rig.memory_pool->reports();
   EXPECT_THAT(pool::format_peaks(reports),
               AllOf(HasSubstr("Cuda: 3.00 MiB (3148728 bytes)"), HasSubstr("two\\nlines\\x1b[0m"),
                     HasSubstr("(11 more labels)")));

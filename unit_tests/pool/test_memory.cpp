@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: Apache-2.0
+// How much the pool holds: the manual's bounds over seeded workloads, then the cases that users have met.
+#include "workload.hpp"
+
+namespace stiva::test {
+namespace {
+
+struct Bounds : testing::TestWithParam<Workload::Traits> {
+  static constexpr unsigned seeds = 60;
+
+  static void step(Workload& workload, double scale) {
+    workload.step(scale, [&] {
+      const Usage usage = workload.rig.usage();
+      ASSERT_LE(usage.reserved, 2 * usage.peak + 4 * Workload::unit);
+    });
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Of, Bounds,
+                         testing::Values(Workload::Traits{}, Workload::Traits{true, false, false},
+                                         Workload::Traits{true, false, true},
+                                         Workload::Traits{false, true, false},
+                                         Workload::Traits{true, true, true}),
+                         [](const testing::TestParamInfo<Workload::Traits>& kind) {
+                           return std::string("Nesting") + (kind.param.returns_scratch ? "Returns" : "") +
+                                  (kind.param.has_buffers ? "Buffers" : "") +
+                                  (kind.param.has_outer_lock ? "OuterLock" : "");
+                         });
+
+TEST_P(Bounds, HoldForAWorkloadThatRepeats) {
+  unsigned over_a_quarter = 0;
+  for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Workload workload(1 + 7919 * seed, GetParam());
+    for (int round = 0; round < 12; ++round) step(workload, 1);
+    const Usage settled = workload.rig.usage();
+    for (int round = 0; round < 4; ++round) step(workload, 1);
+    EXPECT_EQ(workload.rig.usage().upstream_allocations, settled.upstream_allocations);
+    over_a_quarter += settled.reserved > settled.peak + settled.peak / 4 + 2 * Workload::unit ? 1 : 0;
+  }
+  // Buffers that outlive the step can keep a block from ever being empty, as the manual says.
+  EXPECT_LE(over_a_quarter, GetParam().has_buffers ? 1U : 0U);
+}
+
+TEST_P(Bounds, HoldForAWorkloadThatGrowsAndShrinks) {
+  for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Workload workload(1 + 7919 * seed, GetParam());
+    const double rate = std::array{1.01, 1.1, 1.5}[seed % 3];
+    double scale = 0.05;
+    for (const double factor : {rate, 1 / rate, rate})
+      for (int round = 0; round < 7; ++round) step(workload, scale *= factor);
+  }
+}
+
+TEST(Memory, ResultsInACallersLockPinNoLargeBlock) {
+  for (const bool is_result_first : {true, false}) {
+    Rig rig;
+    Lock caller(rig);
+    for (int call = 0; call < 20; ++call) {
+      Lock own(rig);
+      if (is_result_first) caller.take(KiB);
+      own.take(100 * MiB);
+      if (!is_result_first) caller.take(KiB);
+    }
+    EXPECT_LE(rig.usage().reserved, 102 * MiB);
+    rig.memory_pool->trim();
+    EXPECT_LE(rig.usage().reserved, 2 * MiB);
+  }
+}
+
+TEST(Memory, ALoanThatIsSmallBesideThePeakPinsNoLargeBlock) {
+  Rig rig;
+  Lock(rig).take(400 * MiB);
+  Lock lasting(rig);
+  lasting.take_buffer(2 * MiB);
+  rig.memory_pool->trim();
+  EXPECT_LE(rig.usage().reserved, 8 * MiB);
+}
+
+/// Has 100 MiB, by its limit or because the device has no more and has shown it.
+struct Shortage : testing::TestWithParam<bool> {
+  Shortage() {
+    if (GetParam()) {
+      rig.memory_pool->set_limit(rig.device, 100 * MiB);
+    } else {
+      rig.device.capacity = 100 * MiB;
+      EXPECT_THROW(Lock(rig).take(101 * MiB), OutOfMemory);
+    }
+  }
+  Rig rig;
+};
+INSTANTIATE_TEST_SUITE_P(By, Shortage, testing::Bool(), [](const testing::TestParamInfo<bool>& is_limit) {
+  return is_limit.param ? "Limit" : "Device";
+});
+
+TEST_P(Shortage, LetsStepsGrowToWhatFits) {
+  for (const std::size_t size : {30, 30, 40, 40, 50}) {
+    Lock lock(rig);
+    for (int i = 0; i < 2; ++i) EXPECT_NO_THROW(lock.take(size * MiB)) << size;
+  }
+}
+
+TEST_P(Shortage, KeepsASmallLoanOutOfAnIdleBlock) {
+  for (const std::size_t idle : {60, 40}) {
+    for (const std::size_t small : {KiB, MiB, 5 * MiB}) {
+      for (const bool is_buffer : {false, true}) {
+        const auto take = [&](Lock& lock, std::size_t bytes) {
+          lock.take({"case", bytes, 1, {}, is_buffer});
+        };
+        Lock first(rig), second(rig), third(rig);
+        take(first, idle * MiB);
+        first.release();
+        take(second, small);
+        EXPECT_NO_THROW(take(third, 70 * MiB)) << idle << ' ' << small << ' ' << is_buffer;
+        second.release();
+        third.release();
+        rig.memory_pool->trim(rig.stream.id());
+      }
+    }
+  }
+}
+
+TEST_P(Shortage, StillLetsARepeatingWorkloadGetWarm) {
+  std::size_t warm = 0;
+  for (int round = 0; round < 5; ++round) {
+    Lock lock(rig);
+    for (const std::size_t size : {40, 7, 20, 20}) lock.take(size * MiB);
+    if (round == 0) warm = rig.device.allocations;
+  }
+  EXPECT_EQ(rig.device.allocations, warm);
+}
+
+TEST(Memory, AnyFreeChunkServesBeforeARefusal) {
+  Rig rig;
+  Lock lock(rig);
+  Lock(rig).take(50 * MiB);
+  lock.take(40 * MiB);
+  rig.memory_pool->set_limit(rig.device, 50 * MiB);
+  EXPECT_NO_THROW(lock.take(KiB));
+  EXPECT_NO_THROW(lock.take(5 * MiB));
+}
+
+TEST(Memory, ATrimIsNotUndoneLater) {
+  Rig rig;
+  {
+    Lock outer(rig);
+    outer.take(8);
+    Lock(rig).take(1000 * MiB);
+    rig.memory_pool->trim();
+  }
+  Lock(rig).take(2 * MiB);
+  EXPECT_LE(rig.usage().reserved, 3 * MiB);
+  EXPECT_GE(rig.report().size_to_reserve, 1000 * MiB);
+}
+
+}  // namespace
+}  // namespace stiva::test
