@@ -56,6 +56,14 @@ class Reading(PageTest):
             page.click(selector, labels[0])
             self.assertTrue(page.each(selector, is_whole)[0])
 
+    def test_qualified_names_push_no_column_out_of_view(self) -> None:
+        labels = [f"Kokkos::SortImpl::BinSortFunctor::{name}" for name in ("sorted_values", "sort_order")]
+        region = "Library::Hierarchy::compute_linear_ordering"
+        self.report_of(f"push {region}" + "".join(timed(label, 100) for label in labels) + "pop")
+        page = self.open("p.json", width=1000)
+        self.assertEqual(set(page.each(".scroll", "node.scrollWidth - node.clientWidth")), {0})
+        self.assertEqual(page.each(".legend summary", "node.scrollWidth - node.clientWidth"), [0, 0])
+
 
 class Chart(PageTest):
     def test_zoom_to_every_event_of_a_few_steps(self) -> None:

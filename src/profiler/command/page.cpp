@@ -10,6 +10,7 @@ namespace stiva::profiler {
 namespace {
 
 constexpr std::size_t max_rows = 1000;
+constexpr std::size_t longest_unwrapped_text = 20;
 constexpr std::size_t longest_plain_text = 48;
 
 /// Text for the inside of an element or of a quoted attribute.
@@ -31,10 +32,11 @@ std::string element(const std::string& tag, std::string_view text, const std::st
 /// The style sheet shortens a long text, and opening it shows the whole.
 std::string to_html(const Cell& cell) {
   if (cell.number) return element("td", cell.text, " data-number=\"" + std::to_string(*cell.number) + '"');
-  if (cell.more.empty() && cell.text.size() <= longest_plain_text) return element("td", cell.text);
-  std::string html = "<td><details>" + element("summary", cell.text);
+  if (cell.more.empty() && cell.text.size() <= longest_plain_text)
+    return element("td", cell.text, cell.text.size() > longest_unwrapped_text ? " class=\"wrapped\"" : "");
+  std::string html = "<td><div class=\"shortened\"><details>" + element("summary", cell.text);
   for (const std::string& line : cell.more) html += element("div", line);
-  return html + "</details></td>";
+  return html + "</details></div></td>";
 }
 
 std::string to_html(const Table& table) {

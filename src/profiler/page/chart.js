@@ -83,6 +83,8 @@ class Chart {
     if (rest.some((bytes) => bytes > 0)) {
       for (const list of [this.listed, this.layers]) list.push({ name: "others", colour: OTHER_COLOUR, bytes: rest });
     }
+    // Qualified names often differ only at their ends.
+    this.legend.style.setProperty("--longest", clamp(Math.max(...this.listed.map(({ name }) => name.length)), 16, 48));
     this.title.textContent =
       `${this.space.name} memory over time` + (this.space.profiles > 1 ? `, on rank ${data.rank}` : "");
     this.picture.setAttribute("aria-label", this.title.textContent);
