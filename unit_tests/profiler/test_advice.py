@@ -51,6 +51,31 @@ class Advice(ProfilerTest):
         self.assertEqual(self.report_of_one_second(step * 20)["gain"]["first_step"], "pooled_view")
         self.assert_has(self.text(), 'stiva::pooled_view<ViewType>(exec, "old"', "not zeroed")
 
+    def test_the_first_step_is_where_most_is_saved(self) -> None:
+        grown = "".join(timed("grown", 100_000, 1, size=size * MIB) for size in (4, 16, 64))
+        report = self.report_of_one_second(grown + timed("flux", 5000))
+        self.assertEqual(pick(report["temporaries"], "label"), [("grown",), ("flux",)])
+        self.assertIn('Start with "flux"', self.text())
+
+    def test_managed_memory_does_not_call_for_autopool(self) -> None:
+        for space in ("CudaUVM", "HIPManaged"):
+            events = "".join(timed(label, 1000) for label in "abcdef").replace("Cuda ", f"{space} ")
+            self.assertEqual(self.report_of_one_second(events)["gain"]["first_step"], "lock")
+
+    def test_where_passes_over_every_vendors_libraries(self) -> None:
+        self.replay(timed(None, 100) + "finalize")
+        profile = self.load()
+        own = {"module": "app", "file": "solver.cpp", "line": 7, "function": "solve", "offset": 1}
+        modules = ("libcudart.so.13", "libcusparse.so.12", "libamdhip64.so.6", "librocsparse.so.1", "libsycl.so.8")
+        profile["frames"] = [
+            *(own | {"module": module, "file": "", "function": ""} for module in modules),
+            *(own | {"file": "", "function": name} for name in ("rocprim::scan", "hipcub::sort", "hipMalloc")),
+            own,
+        ]
+        profile["stacks"] = [list(range(len(profile["frames"]))) for _ in profile["stacks"]]
+        (self.directory / "p.json").write_text(json.dumps(profile))
+        self.assertIn("solver.cpp:7 in solve", self.text())
+
     def test_calls_that_bypass_kokkos(self) -> None:  # as in KokkosSparse::spmv without a handle
         report = self.report_of_one_second(
             f"allocate Cuda matrix 8 {MIB}" + timed(None, 2000, 101, call="cuMemAllocAsync")

@@ -2,6 +2,8 @@
 #include "profiler/command/gain.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <vector>
 
 #include "profiler/command/summary.hpp"
 #include "profiler/command/temporaries.hpp"
@@ -64,14 +66,19 @@ void split_phases(const Summary& summary, Gain& gain) {
 void choose_first_step(const Summary& summary, Gain& gain) {
   Nanoseconds of_few = 0, of_managed = 0;
   Count small_views = 0;
-  for (std::size_t i = 0, own = 0; i < summary.temporaries.size(); ++i) {
+  std::vector<std::size_t> own;
+  for (std::size_t i = 0; i < summary.temporaries.size(); ++i) {
     const LabelTotal& total = summary.temporaries[i];
-    if (total.space.ends_with("UVM")) add_to(of_managed, total.saving_ns);
+    if (total.space == "CudaUVM" || total.space == "HIPManaged") add_to(of_managed, total.saving_ns);
     if (!is_own(total)) continue;
-    if (own++ < few_labels) add_to(of_few, total.saving_ns);
-    if (!gain.first_temporary) gain.first_temporary = i;
+    own.push_back(i);
     add_to(small_views, total.count - std::min(total.count, total.timed_count));
   }
+  // The slowest label may be one that grows, and that no pool could serve.
+  const auto saving = [&](std::size_t i) { return summary.temporaries[i].saving_ns; };
+  if (gain.is_measured) std::ranges::stable_sort(own, std::greater{}, saving);
+  for (std::size_t i = 0; i < std::min(own.size(), few_labels); ++i) add_to(of_few, saving(own[i]));
+  if (!own.empty()) gain.first_temporary = own.front();
   if (gain.is_measured && small_views >= 10000 &&
       share_of(small_views, summary.time_ns) * small_view_ns >= least_useful_share)
     gain.untimed_allocations = small_views;

@@ -32,7 +32,8 @@ struct Gain {
   Count untimed_allocations = 0;  ///< of small host temporaries, when they are enough to matter
 
   Step first_step = Step::None;
-  std::optional<std::size_t> first_temporary;  ///< the costliest that the program makes itself
+  std::optional<std::size_t>
+      first_temporary;  ///< of those that the program makes itself, the one that saves most
 
   std::optional<Nanoseconds> steady_from_ns;
   Phase once;  ///< or at start-up

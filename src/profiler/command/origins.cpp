@@ -25,18 +25,33 @@ bool is_library(const Frame& frame) {
     return frame.file.find(directory) != std::string::npos;
   };
   const bool is_runtime_call =
-      frame.file.empty() && starts_with_any(frame.function, {"cuda", "cusparse", "cublas"});
+      frame.file.empty() &&
+      starts_with_any(frame.function, {"cuda", "cusparse", "cublas", "hipMalloc", "hipHost"});
   return is_runtime_call ||
-         starts_with_any(frame.function,
-                         {"Kokkos::", "KokkosKernels::", "KokkosSparse::", "KokkosBlas::", "KokkosGraph::",
-                          "KokkosLapack::", "stiva::", "std::", "__gnu_cxx::", "thrust::", "cub::", "cuda::",
-                          "operator new", "libcudart_", "__cudart"}) ||
-         starts_with_any(frame.module, {"libkokkos", "libtrilinos_kokkos", "libstiva", "libstdc++", "libc++",
-                                        "libgomp", "libomp", "libcuda", "libnvidia", "libcublas",
-                                        "libcusparse", "libcusolver", "libcufft", "libasan", "libtsan"}) ||
+         starts_with_any(
+             frame.function,
+             {"Kokkos::", "KokkosKernels::", "KokkosSparse::", "KokkosBlas::", "KokkosGraph::",
+              "KokkosLapack::", "stiva::", "std::", "__gnu_cxx::", "thrust::", "cub::", "cuda::", "rocprim::",
+              "hipcub::", "sycl::", "oneapi::", "operator new", "libcudart_", "__cudart"}) ||
+         starts_with_any(frame.module, {"libkokkos",    "libtrilinos_kokkos",
+                                        "libstiva",     "libstdc++",
+                                        "libc++",       "libgomp",
+                                        "libomp",       "libcuda",
+                                        "libnvidia",    "libcublas",
+                                        "libcusparse",  "libcusolver",
+                                        "libcufft",     "libamdhip",
+                                        "libhsa-",      "librocblas",
+                                        "librocsparse", "librocsolver",
+                                        "librocfft",    "libhipblas",
+                                        "libhipsparse", "libhipsolver",
+                                        "libhipfft",    "libsycl",
+                                        "libiomp",      "libasan",
+                                        "libtsan"}) ||
          starts_with_any(file_name(frame.file),
                          {"Kokkos_", "KokkosSparse_", "KokkosKernels_", "KokkosBlas"}) ||
-         std::ranges::any_of(Words{"/include/c++/", "/include/stiva/", "/thrust/", "/cub/"}, is_under);
+         std::ranges::any_of(Words{"/include/c++/", "/include/stiva/", "/thrust/", "/cub/", "/rocprim/",
+                                   "/hipcub/", "/include/hip/"},
+                             is_under);
 }
 
 }  // namespace
