@@ -76,6 +76,20 @@ class Advice(ProfilerTest):
         (self.directory / "p.json").write_text(json.dumps(profile))
         self.assertIn("solver.cpp:7 in solve", self.text())
 
+    def test_each_caller_of_a_helper_is_listed(self) -> None:
+        self.replay(temporary("flux", MIB) + "finalize")
+        profile = self.load()
+        profile["frames"] = [
+            {"module": "app", "file": "solver.cpp", "line": line, "function": name, "offset": line}
+            for line, name in enumerate(("allocate", "predict", "correct"), 1)
+        ]
+        profile["stacks"] = [[0, 1], [0, 2]]
+        profile["labels"][0]["sites"] = [{"stack": 0, "count": 1}, {"stack": 1, "count": 1}]
+        profile["direct"] = []
+        (self.directory / "p.json").write_text(json.dumps(profile))
+        self.assertRegex(self.text(), r"solver.cpp:1 in allocate\n")
+        self.assert_has(self.text("--callers", "1"), "from solver.cpp:2 in predict", "from solver.cpp:3 in correct")
+
     def test_calls_that_bypass_kokkos(self) -> None:  # as in KokkosSparse::spmv without a handle
         report = self.report_of_one_second(
             f"allocate Cuda matrix 8 {MIB}" + timed(None, 2000, 101, call="cuMemAllocAsync")

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <set>
+
 #include "profiler/command/document.hpp"
 #include "profiler/command/words.hpp"
 
@@ -43,7 +45,9 @@ inline std::vector<std::string> lines_of(const Origin& origin, std::size_t calle
 
 inline Cell where(const LabelTotal& total) {
   const auto sites = total.sorted_sites();
-  Cell cell = text(sites.empty() ? "-" : and_more(sites.front()->origin.where(), sites.size()));
+  std::set<std::string> lines;
+  for (const SiteTotal* site : sites) lines.insert(describe_frame(site->origin.frames.front(), true));
+  Cell cell = text(sites.empty() ? "-" : and_more(sites.front()->origin.where(), lines.size()));
   for (const SiteTotal* site : sites)
     for (std::string& line : lines_of(site->origin, SIZE_MAX)) cell.more.push_back(std::move(line));
   return cell;

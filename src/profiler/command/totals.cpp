@@ -30,7 +30,8 @@ Nanoseconds time_of_faults(const Cost& cost, double page_ns) {
 
 void LabelTotal::add_site(const Origin& origin, Count allocations) {
   if (origin.frames.empty()) return;
-  SiteTotal& site = sites[describe_frame(origin.frames.front(), true)];
+  const std::string caller = origin.frames.size() > 1 ? describe_frame(origin.frames[1], true) : "";
+  SiteTotal& site = sites[describe_frame(origin.frames.front(), true) + '\n' + caller];
   add_to(site.count, allocations);
   if (site.origin.frames.empty() || allocations > site.origin_count) site = {site.count, allocations, origin};
 }

@@ -11,7 +11,8 @@
 
 namespace stiva::profiler {
 
-/// The stacks that share their first frame. `origin` is the one that allocated most.
+/// The stacks that share their first two frames, since the first is often a helper that makes every array.
+/// `origin` is the one that allocated most.
 struct SiteTotal {
   Count count = 0;
   Count origin_count = 0;
