@@ -42,8 +42,6 @@ struct PooledViews {
   static View make(const Exec& exec, const Label& label, const Shape&... shape) {
     static_assert(Kokkos::is_execution_space_v<Exec>,
                   "stiva: the first argument must be an execution space instance");
-    static_assert(!View::memory_traits::is_unmanaged,
-                  "stiva::pooled_view: an unmanaged View cannot own memory; use a ScratchLock or a Buffer");
     static_assert(can_lend<Exec, Space>, "stiva::pooled_view: device memory needs a device instance");
     using Memory = Buffer<typename View::non_const_data_type, Space, typename View::array_layout>;
     if (is_capturing(exec))

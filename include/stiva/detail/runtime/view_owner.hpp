@@ -22,23 +22,11 @@ class SharedAllocationRecord;
 
 namespace stiva::detail {
 
-template <class View>
-concept HasDataHandle = requires(const View& view) { view.data_handle().tracker(); };
-
-template <class View>
-auto tracker_of(const View& view) {
-  if constexpr (HasDataHandle<View>)
-    return view.data_handle().tracker();
-  else if constexpr (requires { view.impl_track(); })
-    return view.impl_track();
-}
-
-template <class View>
-using TrackerOf = decltype(tracker_of(std::declval<View>()));
-
 template <class View, class Record = Kokkos::Impl::SharedAllocationRecord<typename View::memory_space, void>>
-concept CanBeOwned = requires(TrackerOf<View> tracker, Record* record) {
-  tracker.assign_allocated_record_to_uninitialized(record);
+concept CanBeOwned = requires(const View& view, Record* record) {
+  requires std::is_lvalue_reference_v<decltype(view.impl_track())>;
+  std::declval<std::remove_cvref_t<decltype(view.impl_track())>>().assign_allocated_record_to_uninitialized(
+      record);
   Record::increment(record);
   record->head()->label();
   record->get_label();
@@ -103,24 +91,22 @@ struct ViewOwner {
         CanBeOwned<Managed>,
         "stiva: Views that own pooled memory need Kokkos' private interface, which has changed in this "
         "version of Kokkos; use a stiva::Buffer or a stiva::ScratchLock, or a newer Stiva");
+    static_assert(!Managed::memory_traits::is_unmanaged,
+                  "stiva: an unmanaged View cannot own memory; use a ScratchLock or a Buffer's view()");
+    Managed view = unowned;
     if constexpr (CanBeOwned<Managed>) {
       using MemorySpace = typename Managed::memory_space;
-      auto* const record = new PooledRecord<MemorySpace>(
-          loan, fences, unowned.data(), unowned.span() * sizeof(typename Managed::value_type));
-      TrackerOf<Managed> tracker;
-      tracker.assign_allocated_record_to_uninitialized(record);
+      auto* const record = new PooledRecord<MemorySpace>(loan, fences, view.data(),
+                                                         view.span() * sizeof(typename Managed::value_type));
+      // In place: each copy of a tracker costs two atomic operations.
+      using Tracker = std::remove_cvref_t<decltype(view.impl_track())>;
+      const_cast<Tracker&>(view.impl_track()).assign_allocated_record_to_uninitialized(record);
       if constexpr (view_header_bytes<MemorySpace> > 0) {
         static_assert(sizeof(typename PooledRecord<MemorySpace>::Header) <= view_header_bytes<MemorySpace>);
-        if (unowned.data() != nullptr) record->write_header(header_instance(*loan.get()));
+        if (view.data() != nullptr) record->write_header(header_instance(*loan.get()));
       }
-      if constexpr (HasDataHandle<Managed>)
-        return Managed(std::remove_cvref_t<decltype(unowned.data_handle())>(tracker, unowned.data()),
-                       unowned.mapping());
-      else
-        return Managed(tracker, unowned.impl_map());
-    } else {
-      return unowned;
     }
+    return view;
   }
 
  private:
