@@ -56,8 +56,10 @@ Arena::Growth Arena::plan_growth(std::size_t span) {
   large_.remove_empty_blocks(growth.outgrown);
   const std::size_t most = std::max(span, bound - std::min(bound, capacity()));
   growth.sizes.fitting = std::clamp(outgrown, span, most);
-  const std::size_t roomy =
-      std::max(outgrown > 0 ? span + span / headroom_divisor : 0, capacity() / headroom_divisor);
+  // Room for a share more loans like this one, so that a few small ones get no large block to pin.
+  const std::size_t loans = scratch_.size() + buffers_.size();
+  const std::size_t for_more = span * std::min(loans, capacity() / span) / headroom_divisor;
+  const std::size_t roomy = std::max(outgrown > 0 ? span + span / headroom_divisor : 0, for_more);
   growth.sizes.roomy = std::max(std::clamp(roomy, growth.sizes.fitting, most), smallest_block_);
   return growth;
 }
@@ -97,6 +99,16 @@ void Arena::forget_peak() {
   reserved_ = 0;
   shrinks_ = 0;
   is_oversized_ = false;
+}
+
+bool Arena::has_room_beside_pending(std::size_t span) const {
+  if (reserved_ > 0) return true;
+  // A shrink needs empty blocks.
+  if (is_oversized_ && capacity() > settled_bound() && shrinks_ < most_shrinks) return false;
+  if (is_small(span)) return true;
+  std::size_t bytes = lent_bytes_ + span;
+  for (const Chunk* chunk = pending.oldest(); chunk != nullptr; chunk = chunk->newer) bytes += chunk->span();
+  return bytes <= peak_ / 4;
 }
 
 bool Arena::may_grow_past_pending(std::size_t span) {

@@ -70,6 +70,8 @@ class Arena {
   /// From now on the arena is sized for what it lends, and no longer for what it has lent.
   void forget_peak();
 
+  /// Whether a loan may go around the pending chunks. Near the peak, that would fragment the blocks.
+  bool has_room_beside_pending(std::size_t span) const;
   /// Whether a buffer may get a new block instead of waiting for a pending one.
   bool may_grow_past_pending(std::size_t span);
 
@@ -120,7 +122,7 @@ class Arena {
   }
   std::size_t settled_bound() const { return peak_ + peak_ / 4 + smallest_block_ + smallest_block_ / 2; }
   /// Of the one block that should replace the empty ones; 0 if this is not the moment.
-  [[gnu::noinline]] std::size_t size_after_shrinking(std::size_t span);
+  [[gnu::cold, gnu::noinline]] std::size_t size_after_shrinking(std::size_t span);
 
   Heap small_;
   Heap large_;

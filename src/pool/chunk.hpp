@@ -69,7 +69,7 @@ class StoredLabel {
   void copy(std::string_view text, std::size_t offset) {
     std::memcpy(short_.data() + offset, text.data() + offset, Count);
   }
-  [[gnu::noinline]] void assign_long(std::string_view text) { long_.assign(text); }
+  [[gnu::cold, gnu::noinline]] void assign_long(std::string_view text) { long_.assign(text); }
 
   std::size_t size_ = 0;
   std::array<char, short_size> short_{};
@@ -90,12 +90,12 @@ using FreeIndex = std::pmr::map<std::array<std::size_t, 3>, Chunk*>;
 
 /// A range of a block: a loan, a released loan that waits for pending work, or free memory.
 struct Chunk {
-  std::byte* begin = nullptr;
-  std::byte* end = nullptr;
   Block* block = nullptr;  ///< null for a loan that has an allocation of its own
+  std::byte* begin = nullptr;
   Chunk* below = nullptr;
-  Chunk* above = nullptr;
+  std::byte* end = nullptr;
   bool is_free = false;
+  Chunk* above = nullptr;
 
   // Of a loan.
   bool is_buffer = false;
@@ -163,7 +163,7 @@ class ChunkStore {
   std::pmr::memory_resource& index_entries() { return index_entries_; }
 
  private:
-  [[gnu::noinline]] Chunk& make() { return all_.emplace_back(); }
+  [[gnu::cold, gnu::noinline]] Chunk& make() { return all_.emplace_back(); }
 
   Chunk* spare_ = nullptr;
   std::deque<Chunk> all_;

@@ -6,6 +6,9 @@
 namespace stiva::pool {
 namespace {
 
+/// For a lasting loan. With more holes than this, best fit alone packs well.
+constexpr int most_candidates = 8;
+
 bool is_empty(const Block& block) { return block.lowest->is_free && block.lowest->above == nullptr; }
 
 FreeIndex::key_type index_key(const Chunk& chunk) {
@@ -15,15 +18,22 @@ FreeIndex::key_type index_key(const Chunk& chunk) {
 
 }  // namespace
 
-void Heap::find_best_fit(std::size_t span, std::size_t largest_block) {
-  const auto best = std::find_if(index_.lower_bound({span, 0, 0}), index_.end(), [&](const auto& entry) {
-    return suits(*entry.second, span, largest_block);
-  });
-  if (best == index_.end()) return;
-  if (recent_ != nullptr && suits(*recent_, span, largest_block) && index_key(*recent_) < best->first) return;
-  Chunk& chunk = *best->second;
-  unindex(chunk);
-  make_recent(chunk);
+void Heap::find_best_fit(std::size_t span, bool is_lasting, std::size_t largest_block) {
+  const auto rank = [&](const Chunk& chunk) {
+    const bool would_pin = is_lasting && span < chunk.block->size / 4;
+    return std::pair(would_pin ? chunk.block->number + 1 : 0, index_key(chunk));
+  };
+  Chunk* best = recent_ != nullptr && suits(*recent_, span, largest_block) ? recent_ : nullptr;
+  int candidates = is_lasting ? most_candidates : 1;
+  for (auto entry = index_.lower_bound({span, 0, 0}); entry != index_.end(); ++entry) {
+    Chunk& chunk = *entry->second;
+    if (!suits(chunk, span, largest_block)) continue;
+    if (best == nullptr || rank(chunk) < rank(*best)) best = &chunk;
+    if (--candidates == 0) break;
+  }
+  if (best == nullptr || best == recent_) return;
+  unindex(*best);
+  make_recent(*best);
 }
 
 void Heap::index(Chunk& free_chunk) noexcept {

@@ -14,12 +14,15 @@ class Heap {
   explicit Heap(ChunkStore& store) : store_(store), index_(&store.index_entries()) {}
   Heap(const Heap&) = delete;
 
-  /// From one end of the smallest free chunk that will do, in a block of at most `largest_block`; or null.
-  Chunk* cut(std::size_t span, bool is_from_top, std::size_t largest_block = no_limit) {
-    if (!index_.empty()) find_best_fit(span, largest_block);
+  /// From the bottom of the smallest free chunk that will do, in a block of at most `largest_block`; or null.
+  /// A lasting loan is cut from the top, and a small one from the oldest block, so that few blocks are
+  /// pinned.
+  Chunk* cut(std::size_t span, bool is_lasting, std::size_t largest_block = no_limit) {
+    if (!index_.empty()) [[unlikely]]
+      find_best_fit(span, is_lasting, largest_block);
     Chunk* const lower = recent_;
     if (lower == nullptr || !suits(*lower, span, largest_block)) return nullptr;
-    if (lower->span() == span) {
+    if (lower->span() == span) [[unlikely]] {
       lower->is_free = false;
       recent_ = nullptr;
       return lower;
@@ -27,14 +30,14 @@ class Heap {
     Chunk& upper = store_.get();
     upper.block = lower->block;
     upper.end = lower->end;
-    upper.begin = lower->end = is_from_top ? lower->end - span : lower->begin + span;
+    upper.begin = lower->end = is_lasting ? lower->end - span : lower->begin + span;
     upper.below = lower;
     upper.above = std::exchange(lower->above, &upper);
     if (upper.above != nullptr) upper.above->below = &upper;
-    upper.is_free = !is_from_top;
-    lower->is_free = is_from_top;
-    recent_ = is_from_top ? lower : &upper;
-    return is_from_top ? &upper : lower;
+    upper.is_free = !is_lasting;
+    lower->is_free = is_lasting;
+    recent_ = is_lasting ? lower : &upper;
+    return is_lasting ? &upper : lower;
   }
 
   void free(Chunk& chunk) noexcept {
@@ -87,7 +90,7 @@ class Heap {
   }
 
   /// Makes the best fit, if there is one, the recent chunk.
-  [[gnu::noinline]] void find_best_fit(std::size_t span, std::size_t largest_block);
+  [[gnu::noinline]] void find_best_fit(std::size_t span, bool is_lasting, std::size_t largest_block);
   [[gnu::noinline]] void index(Chunk& free_chunk) noexcept;
   [[gnu::noinline]] void unindex(Chunk& free_chunk) noexcept;
   void forget(const Block& empty_block);

@@ -46,7 +46,7 @@ class Ledger {
   std::size_t out_of_order_releases = 0;
 
  private:
-  [[gnu::noinline]] void note_released(const Chunk& loan) {
+  [[gnu::cold, gnu::noinline]] void note_released(const Chunk& loan) {
     if (released_count_ == released_.size()) released_.emplace_back();
     Released& entry = released_[released_count_++];
     entry.label.assign(loan.label.text());

@@ -30,7 +30,7 @@ class ShardTable {
   std::vector<Shard*> all();
 
   /// For a shard that a loan has taken over its quota. The loan counts from some moment of this call.
-  [[gnu::noinline]] void raise_quota(Shard& shard);
+  [[gnu::cold, gnu::noinline]] void raise_quota(Shard& shard);
 
   void reset_peak();
   /// Without the figures about blocks.

@@ -4,12 +4,6 @@
 #include <algorithm>
 
 namespace stiva::pool {
-namespace {
-
-/// Beyond this many released chunks, waiting is cheaper than keeping track.
-constexpr std::size_t most_pending = 256;
-
-}  // namespace
 
 SpacePool::SpacePool(MemoryResource& resource, int device, const PoolOptions& options, std::size_t limit,
                      std::function<void()> trim_all_pools)
@@ -46,7 +40,7 @@ Chunk& SpacePool::take(const Borrower& borrower, const Request& request) {
 
 Chunk& SpacePool::lend(Locked& locked, const Borrower& borrower, const Request& request, std::size_t span) {
   const Stream& stream = *borrower.stream_;
-  const Demand demand = demand_of(borrower, request, span);
+  const Demand demand{span, lock_of(borrower, request)};
   if (Arena* found = locked.shard.arenas.find(key_of(borrower.stream_id_)); found && found->pending.empty())
     if (Chunk* chunk = found->lend(demand)) return *chunk;
 
@@ -55,9 +49,9 @@ Chunk& SpacePool::lend(Locked& locked, const Borrower& borrower, const Request& 
   const Pin pin(arena);
   free_ready(locked, arena, &stream);
   for (;;) {
-    if (arena.pending.size() < most_pending)
-      if (Chunk* chunk = arena.lend(demand)) return *chunk;
-    if (arena.pending.size() >= most_pending || should_wait(arena, demand)) {
+    const bool waits_first = should_wait_first(arena, demand);
+    if (Chunk* chunk = waits_first ? nullptr : arena.lend(demand)) return *chunk;
+    if (waits_first || should_wait(arena, demand)) {
       wait_for_oldest(locked, arena, stream);
       continue;
     }

@@ -29,13 +29,14 @@ class SpacePool {
     Shard* const shard = shards_.find_mine();
     if (shard == nullptr || !is_plain(request)) return nullptr;
     shard->mutex.lock();
-    return lend_and_unlock(*shard, shard->arenas.find(key_of(borrower.stream_id_)), borrower, request);
+    return lend_and_unlock(*shard, shard->arenas.find(key_of(borrower.stream_id_)),
+                           lock_of(borrower, request), request);
   }
   /// From the arena of a loan that the borrower holds, which needs no search.
   Chunk* try_take_beside(const Chunk& held, const Borrower& borrower, const Request& request) {
-    if (!is_plain(request)) return nullptr;
+    if (!is_plain(request) || request.is_buffer) return nullptr;
     held.shard->mutex.lock();
-    return lend_and_unlock(*held.shard, held.arena, borrower, request);
+    return lend_and_unlock(*held.shard, held.arena, borrower.number_, request);
   }
 
   [[gnu::noinline]] Chunk& take(const Borrower& borrower, const Request& request);
@@ -96,8 +97,8 @@ class SpacePool {
 
   StreamId key_of(StreamId stream) const { return options_.borrowers_wait ? synchronous : stream; }
   static bool is_below_another(const Chunk& loan) { return loan.newer != nullptr && !loan.is_buffer; }
-  static Demand demand_of(const Borrower& borrower, const Request& request, std::size_t span) {
-    return {span, request.is_buffer ? 0 : borrower.number_};
+  static std::uint64_t lock_of(const Borrower& borrower, const Request& request) {
+    return request.is_buffer ? 0 : borrower.number_;
   }
 
   bool is_plain(const Request& request) const {
@@ -105,10 +106,10 @@ class SpacePool {
            request.header_bytes == 0 &&
            (request.allocator == Allocator::Default || request.allocator == Allocator::Caching);
   }
-  Chunk* lend_and_unlock(Shard& shard, Arena* arena, const Borrower& borrower, const Request& request) {
+  Chunk* lend_and_unlock(Shard& shard, Arena* arena, std::uint64_t lock_number, const Request& request) {
     std::unique_lock lock(shard.mutex, std::adopt_lock);
     if (arena == nullptr || !arena->pending.empty()) return nullptr;
-    Chunk* const chunk = arena->lend(demand_of(borrower, request, round_up(request.bytes, granule_)));
+    Chunk* const chunk = arena->lend({round_up(request.bytes, granule_), lock_number});
     if (chunk == nullptr) return nullptr;
     chunk->data = chunk->begin;
     const bool is_over_quota = record(shard, *chunk, request, Allocator::Caching);
@@ -141,6 +142,11 @@ class SpacePool {
   PendingWork pending_work_of(const Borrower& borrower) const;
   void free_ready(Locked& locked, Arena& arena, const Stream* stream);
   void wait_for_oldest(Locked& locked, Arena& arena, const Stream& stream);
+  /// Whether the host should be able to fill this loan while the stream reads an earlier one.
+  bool may_alternate(const Demand& demand) const {
+    return demand.lock == 0 && resource_.is_host_accessible();
+  }
+  bool should_wait_first(const Arena& arena, const Demand& demand) const;
   bool should_wait(Arena& arena, const Demand& demand) const;
   void free_finished(Locked& locked, Chunk* chunks, const Stream* stream);
 

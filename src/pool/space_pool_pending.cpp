@@ -6,6 +6,9 @@
 namespace stiva::pool {
 namespace {
 
+/// Beyond this many released chunks, waiting is cheaper than keeping track.
+constexpr std::size_t most_pending = 256;
+
 bool is_done(const PendingWork& work) {
   for (const auto& mark : work.marks)
     if (!mark->ready()) return false;
@@ -81,10 +84,16 @@ void SpacePool::wait_for_oldest(Locked& locked, Arena& arena, const Stream& stre
   free_finished(locked, chunks, &stream);
 }
 
+// Even if a free chunk would do.
+bool SpacePool::should_wait_first(const Arena& arena, const Demand& demand) const {
+  if (arena.pending.size() >= most_pending) return true;
+  return !arena.pending.empty() && !may_alternate(demand) && !arena.has_room_beside_pending(demand.span);
+}
+
+// Instead of growing.
 bool SpacePool::should_wait(Arena& arena, const Demand& demand) const {
   if (arena.pending.empty()) return false;
-  // Buffers may grow instead, so that the host fills one while the stream reads another.
-  return demand.lock != 0 || !resource_.is_host_accessible() || arena.pending.oldest()->pending.is_unmarked ||
+  return !may_alternate(demand) || arena.pending.oldest()->pending.is_unmarked ||
          !arena.may_grow_past_pending(demand.span);
 }
 

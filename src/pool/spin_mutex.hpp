@@ -23,7 +23,7 @@ class SpinMutex {
   void unlock() noexcept { is_locked_.store(false, std::memory_order_release); }
 
  private:
-  [[gnu::noinline]] void wait() const noexcept {
+  [[gnu::cold, gnu::noinline]] void wait() const noexcept {
     for (int spins = 0; is_locked_.load(std::memory_order_relaxed); ++spins)
       if (spins > 200) std::this_thread::yield();
   }

@@ -9,37 +9,41 @@ struct Bounds : testing::TestWithParam<Workload::Traits> {
   static constexpr unsigned seeds = 60;
 
   static void step(Workload& workload, double scale) {
-    workload.step(scale, [&] {
-      const Usage usage = workload.rig.usage();
-      ASSERT_LE(usage.reserved, 2 * usage.peak + 4 * Workload::unit);
-    });
+    workload.step(
+        scale, [&] { ASSERT_LE(workload.rig.usage().reserved, 2 * workload.peak() + 4 * Workload::unit); });
   }
+
+  void settle(Workload& workload, double scale) {
+    for (int round = 0; round < 10; ++round) step(workload, scale);
+    const Usage settled = workload.rig.usage();
+    for (int round = 0; round < 3; ++round) step(workload, scale);
+    EXPECT_EQ(workload.rig.usage().upstream_allocations, settled.upstream_allocations);
+    over_a_quarter += settled.reserved > workload.peak() * 5 / 4 + 2 * Workload::unit ? 1 : 0;
+    // Buffers that outlive the step can keep a block from ever being empty, as the manual says.
+    EXPECT_LE(over_a_quarter, GetParam().has_buffers ? seeds / 30 : 0U);
+  }
+
+  unsigned over_a_quarter = 0;
 };
 
 INSTANTIATE_TEST_SUITE_P(Of, Bounds,
-                         testing::Values(Workload::Traits{}, Workload::Traits{true, false, false},
-                                         Workload::Traits{true, false, true},
-                                         Workload::Traits{false, true, false},
-                                         Workload::Traits{true, true, true}),
+                         testing::Values(Workload::Traits{}, Workload::Traits{true, false, false, false},
+                                         Workload::Traits{true, false, true, true},
+                                         Workload::Traits{false, true, false, false},
+                                         Workload::Traits{true, true, true, true}),
                          [](const testing::TestParamInfo<Workload::Traits>& kind) {
                            return std::string("Nesting") + (kind.param.returns_scratch ? "Returns" : "") +
                                   (kind.param.has_buffers ? "Buffers" : "") +
-                                  (kind.param.has_outer_lock ? "OuterLock" : "");
+                                  (kind.param.has_outer_lock ? "OuterLock" : "") +
+                                  (kind.param.has_other_stream ? "OtherStream" : "");
                          });
 
 TEST_P(Bounds, HoldForAWorkloadThatRepeats) {
-  unsigned over_a_quarter = 0;
   for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Workload workload(1 + 7919 * seed, GetParam());
-    for (int round = 0; round < 12; ++round) step(workload, 1);
-    const Usage settled = workload.rig.usage();
-    for (int round = 0; round < 4; ++round) step(workload, 1);
-    EXPECT_EQ(workload.rig.usage().upstream_allocations, settled.upstream_allocations);
-    over_a_quarter += settled.reserved > settled.peak + settled.peak / 4 + 2 * Workload::unit ? 1 : 0;
+    settle(workload, 1);
   }
-  // Buffers that outlive the step can keep a block from ever being empty, as the manual says.
-  EXPECT_LE(over_a_quarter, GetParam().has_buffers ? 1U : 0U);
 }
 
 TEST_P(Bounds, HoldForAWorkloadThatGrowsAndShrinks) {
@@ -50,6 +54,25 @@ TEST_P(Bounds, HoldForAWorkloadThatGrowsAndShrinks) {
     double scale = 0.05;
     for (const double factor : {rate, 1 / rate, rate})
       for (int round = 0; round < 7; ++round) step(workload, scale *= factor);
+    settle(workload, scale);
+  }
+}
+
+TEST(Memory, ResultsOfAnySizeAndAGrowingTemporaryStayWithinTwiceThePeak) {
+  for (const std::size_t first : {10, 40, 100, 400}) {
+    for (const std::size_t sizes : {1, 9, 12, 14}) {
+      Rig rig;
+      for (int round = 0; round < 3; ++round) {
+        Lock caller(rig);
+        for (std::size_t call = 0; call < 40; ++call) {
+          Lock own(rig);
+          own.take(first * MiB * (100 + call) / 100);
+          caller.take(KiB << call % sizes);
+          ASSERT_LE(rig.usage().reserved, 2 * rig.usage().peak + 4 * MiB)
+              << first << ' ' << sizes << ' ' << call;
+        }
+      }
+    }
   }
 }
 

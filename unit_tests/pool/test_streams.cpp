@@ -151,6 +151,26 @@ TEST_P(Streams, AReallocatedBufferRemembersTheOthers) {
   EXPECT_FALSE(a.has_queued_work());
 }
 
+TEST(AnotherStream, IsNotWaitedForWhileThereIsRoom) {
+  for (const bool is_reserved : {false, true}) {
+    Rig rig;
+    const SimulatedStream other = rig.device.make_stream();
+    if (is_reserved)
+      rig.memory_pool->reserve(rig.device, rig.stream, 4 * MiB);
+    else
+      Lock(rig).take(16 * MiB);
+    other.hold();
+    {
+      Lock lock(rig);
+      lock.also_used_on(other);
+      other.write(lock.take(2 * MiB), KiB, 1);
+    }
+    rig.stream.write(Lock(rig).take(2 * MiB), 0, 2);
+    EXPECT_FALSE(rig.stream.has_queued_work());
+    EXPECT_TRUE(other.has_queued_work());
+  }
+}
+
 TEST(UnifiedMemory, WaitsForItsStreamOnlyWhereTheHostWasDeclared) {
   for (const bool is_unified : {false, true}) {
     Rig rig({.is_unified = is_unified});

@@ -15,9 +15,10 @@ namespace stiva::test {
 class Workload {
  public:
   struct Traits {
-    bool returns_scratch = false;  ///< calls take results from their caller's lock
-    bool has_buffers = false;      ///< calls replace buffers, which last into the next step
-    bool has_outer_lock = false;   ///< one lock lasts through all steps
+    bool returns_scratch = false;   ///< calls take results from their caller's lock
+    bool has_buffers = false;       ///< calls replace or realloc buffers, which last into the next step
+    bool has_outer_lock = false;    ///< one lock lasts through all steps
+    bool has_other_stream = false;  ///< a busy one, which uses some of the memory too
   };
 
   /// Stands for the pool's smallest block, and so for a MiB, at a size that sanitizers can afford.
@@ -30,15 +31,25 @@ class Workload {
     random_.seed(seed_);
     scale_ = scale;
     after_take_ = after_take;
+    other_.hold();
+    other_.queue(nullptr, 0, [] {});
     if (traits_.has_outer_lock && !outer_) outer_.emplace(rig).take(size());
     random_.seed(seed_ + 1);
     Lock top(rig);
     for (auto calls = 2 + random_() % 6; calls > 0; --calls) call(top, 0);
   }
 
+  /// As Usage::peak, but a buffer that realloc has made smaller still counts with its capacity.
+  std::size_t peak() const { return peak_; }
+
   Rig rig{{}, options()};
 
  private:
+  struct Slot {
+    std::optional<Lock> buffer;
+    std::size_t bytes = 0;
+  };
+
   static pool::PoolOptions options() {
     pool::PoolOptions chosen;
     chosen.smallest_block = unit;
@@ -55,11 +66,19 @@ class Workload {
 
   void take(Lock& lock) {
     lock.take(size());
+    note_take();
+  }
+
+  void note_take(std::size_t bytes_given_back = 0) {
+    std::size_t held = rig.usage().in_use + bytes_given_back;
+    for (Slot& slot : buffers_) held += slot.buffer ? slot.buffer->borrower().capacity() - slot.bytes : 0;
+    peak_ = std::max(peak_, held);
     after_take_();
   }
 
   void call(Lock& caller, int depth) {
     Lock own(rig);
+    if (random_() % 8 == 0 && traits_.has_other_stream) own.also_used_on(other_);
     for (auto actions = 1 + random_() % 6; actions > 0; --actions) {
       const auto choice = random_() % 10;
       if (choice < 2 && traits_.returns_scratch)
@@ -74,20 +93,32 @@ class Workload {
   }
 
   void replace_buffer() {
-    std::optional<Lock>& slot = buffers_[random_() % buffers_.size()];
-    slot.reset();
-    if (random_() % 4 == 0) return;
-    slot.emplace(rig).take_buffer(size());
-    after_take_();
+    auto& [buffer, bytes] = buffers_[random_() % buffers_.size()];
+    bytes = size();
+    const auto choice = random_() % 8;
+    if (choice > 1) buffer.reset();
+    if (choice > 5) return;
+    if (buffer) {
+      // A realloc that moves takes the new memory first.
+      const pool::Borrower* const before = &buffer->borrower();
+      const std::size_t capacity = before->capacity();
+      buffer->realloc(rig.stream, bytes);
+      return note_take(&buffer->borrower() != before ? capacity : 0);
+    }
+    buffer.emplace(rig).take_buffer(bytes);
+    if (choice == 2 && traits_.has_other_stream) buffer->also_used_on(other_);
+    note_take();
   }
 
+  SimulatedStream other_ = rig.device.make_stream();
   unsigned seed_;
   Traits traits_;
   std::minstd_rand random_;
   double scale_ = 1;
   std::function<void()> after_take_;
   std::optional<Lock> outer_;
-  std::vector<std::optional<Lock>> buffers_{4};
+  std::vector<Slot> buffers_{4};
+  std::size_t peak_ = 0;
 };
 
 }  // namespace stiva::test
