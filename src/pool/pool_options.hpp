@@ -9,7 +9,7 @@ struct PoolOptions {
   const char* block_label = "stiva::block";
   std::size_t smallest_block = std::size_t{1} << 20;
   Allocator allocator = Allocator::Caching;
-  detail::SizeBySpace reserve;  ///< for the first stack of each space
+  detail::SizeBySpace reserve;  ///< for the first arena of each space
   detail::SizeBySpace limit;
   bool check = false;
   bool trace = false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The code of the manual's pages on scratch, buffers, usage and porting. Each part checks its result.
+// The code of the pages on scratch, buffers, pooled Views, usage and porting. Each part checks its result.
 #include <cmath>
 #include <cstdio>
 #include <deque>
@@ -60,6 +60,19 @@ double last_three_slopes(const Exec& exec, const Vector& u) {
   return total;
 }
 
+Vector slope_of(const Exec& exec, const Vector& u) {
+  Vector slope = stiva::pooled_view<Vector>(exec, "slope", u.size() - 1);  // was Vector("slope", ...)
+  differentiate(exec, u, slope);
+  return slope;
+}
+
+bool keeps_and_resizes(const Exec& exec, const Vector& u) {
+  Vector kept = slope_of(exec, u);
+  stiva::pooled_resize(exec, kept, 200);  // keeps the values, and zeroes the rest
+  const auto on_host = stiva::pooled_mirror(exec, kept);
+  return on_host(99) == 3 && on_host(199) == 0;
+}
+
 bool refuses_past_its_limit(const Exec& exec) {
   stiva::Pool mine;
   mine.set_limit<Exec::memory_space>(1 << 20);
@@ -92,10 +105,10 @@ int main(int argc, char** argv) {
   const Exec exec;
   const Vector u = ramp(exec, 101);
   const stiva::ScratchLock scratch(exec);
-  const bool is_right = before::roughness(exec, u) == 30 &&
-                        std::abs(after::roughness(exec, u) - 30) < 1e-13 &&
-                        stiva::norm_inf(exec, curvature(scratch, u)) == 0 &&
-                        last_three_slopes(exec, u) == 900 && refuses_past_its_limit(exec) && is_warm(exec, u);
+  const bool is_right =
+      before::roughness(exec, u) == 30 && std::abs(after::roughness(exec, u) - 30) < 1e-13 &&
+      stiva::norm_inf(exec, curvature(scratch, u)) == 0 && last_three_slopes(exec, u) == 900 &&
+      keeps_and_resizes(exec, u) && refuses_past_its_limit(exec) && is_warm(exec, u);
   stiva::report_peak_usage();
   return is_right ? 0 : 1;
 }
