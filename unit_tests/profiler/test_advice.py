@@ -36,6 +36,12 @@ class Advice(ProfilerTest):
         self.assertEqual(report["gain"]["first_step"], "none")
         self.assertIn("little to gain: pooling would save about 0.2%", self.text())
         self.assertNotIn("First step", self.text())
+        self.assertNotIn("several steps", self.text())
+
+    def test_a_single_step_proves_nothing(self) -> None:
+        state = f"Cuda state 1 {MIB}"
+        self.report_of_one_second(f"allocate {state} {timed('flux', 100, 1)} sleep 100 free {state}")
+        self.assert_has(self.text(), "little to gain", "A run of several steps may gain more")
 
     def test_many_labels_call_for_autopool(self) -> None:
         report = self.report_of_one_second("".join(timed(label, 1000) for label in "abcdef"))

@@ -111,6 +111,11 @@ std::string row_name(const LabelTotal& total) {
 Section describe_gain(const Summary& summary) {
   const Gain& gain = summary.gain;
   Section section{"What pooling would save", {saving_sentence(summary)}};
+  const auto is_single = [](const LabelTotal& total) { return total.count <= total.ranks * total.labels; };
+  if (gain.first_step == Step::None && !summary.temporaries.empty() &&
+      std::ranges::all_of(summary.temporaries, is_single))
+    section.paragraphs.emplace_back(
+        "No temporary was allocated twice. A run of several steps may gain more.");
   if (gain.untimed_allocations > 0)
     section.paragraphs.push_back(fmt::format(
         "But {} host Views were too small to be timed, and so many may matter.", gain.untimed_allocations));
