@@ -81,7 +81,7 @@ target_link_libraries(autopool_linked PRIVATE Stiva::autopool)
 target_compile_definitions(autopool_own_malloc PRIVATE OWN_MALLOC)
 
 stiva_add_test_run(autopool_command
-  COMMAND Python3::Interpreter -B -m unittest --verbose test_command
+  COMMAND Python3::Interpreter -B -m unittest --verbose test_autopool_command
   ENVIRONMENT
     PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/unit_tests/profiler
     STIVA_TEST_COMMAND=$<TARGET_FILE:stiva_command>

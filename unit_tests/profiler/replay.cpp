@@ -150,7 +150,7 @@ int overflow_stack(int depth) {
 void signal_while_busy() {
   std::thread busy(churn, 0, 1L << 40, 3);
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  pthread_kill(busy.native_handle(), SIGTERM);
+  pthread_kill(busy.native_handle(), SIGTERM);  // NOLINT(bugprone-bad-signal-to-kill-thread)
   busy.join();
 }
 
@@ -180,7 +180,7 @@ void play(const std::string& event) {
   if (event == "abort") std::abort();
   if (event == "throw") throw std::runtime_error(next<std::string>());
   if (event == "overflow") std::exit(overflow_stack(0));
-  if (event == "say") return static_cast<void>(std::cout << next<std::string>() << std::endl);
+  if (event == "say") return static_cast<void>(std::cout << next<std::string>() << '\n' << std::flush);
   if (event == "crash") std::_Exit(9);
   if (event == "copy") {
     const Memory from = next_memory();

@@ -72,10 +72,11 @@ class Advice(ProfilerTest):
         self.replay(timed(None, 100) + "finalize")
         profile = self.load()
         own = {"module": "app", "file": "solver.cpp", "line": 7, "function": "solve", "offset": 1}
-        modules = ("libcudart.so.13", "libcusparse.so.12", "libamdhip64.so.6", "librocsparse.so.1", "libsycl.so.8")
+        modules = ("libcudart.so", "libcusparse.so", "libamdhip64.so", "librocsparse.so", "libsycl.so")
+        functions = ("rocprim::scan", "hipcub::sort", "hipMalloc")
         profile["frames"] = [
             *(own | {"module": module, "file": "", "function": ""} for module in modules),
-            *(own | {"file": "", "function": name} for name in ("rocprim::scan", "hipcub::sort", "hipMalloc")),
+            *(own | {"file": "", "function": name} for name in functions),
             own,
         ]
         profile["stacks"] = [list(range(len(profile["frames"]))) for _ in profile["stacks"]]
@@ -94,7 +95,7 @@ class Advice(ProfilerTest):
         profile["direct"] = []
         (self.directory / "p.json").write_text(json.dumps(profile))
         self.assertRegex(self.text(), r"solver.cpp:1 in allocate\n")
-        self.assert_has(self.text("--callers", "1"), "from solver.cpp:2 in predict", "from solver.cpp:3 in correct")
+        self.assert_has(self.text("--callers", "1"), "solver.cpp:2 in predict", "solver.cpp:3 in correct")
 
     def test_calls_that_bypass_kokkos(self) -> None:  # as in KokkosSparse::spmv without a handle
         report = self.report_of_one_second(

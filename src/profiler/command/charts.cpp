@@ -2,11 +2,11 @@
 #include "profiler/command/charts.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include <nlohmann/json.hpp>
 
 #include "profiler/command/words.hpp"
+#include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -62,7 +62,7 @@ Json labels_at_peak(const Profile& profile, Index space) {
   std::vector<const Label*> live;
   for (const Label& label : profile.labels)
     if (label.space == space && label.count_at_peak > 0) live.push_back(&label);
-  std::ranges::stable_sort(live, std::greater{}, &Label::bytes_at_peak);
+  sort_largest_first(live, &Label::bytes_at_peak);
   Json rows = Json::array();
   Bytes rest = 0;
   for (const Label* label : live) {
@@ -79,6 +79,7 @@ Json labels_at_peak(const Profile& profile, Index space) {
 /// The calls of the thread that started Kokkos, as [name, depth, begin, duration].
 void add_regions(const Profile& profile, Json& chart) {
   std::vector<std::size_t> depths;
+  depths.reserve(profile.regions.size());
   for (const Region& region : profile.regions)
     depths.push_back(depths.empty() ? 0 : depths[region.parent] + 1);
   std::map<std::pair<Nanoseconds, Index>, Nanoseconds> calls;
@@ -104,8 +105,8 @@ void add_regions(const Profile& profile, Json& chart) {
 Json chart_of(const Profile& profile, Index index, Count rank) {
   const Space& space = profile.spaces[index];
   Timeline timeline = with_detail(profile, index);
-  std::ranges::stable_sort(timeline.series, std::greater{},
-                           [&](const Series& series) { return profile.labels[series.label].bytes_at_peak; });
+  sort_largest_first(timeline.series,
+                     [&](const Series& series) { return profile.labels[series.label].bytes_at_peak; });
   Count changes = 0;
   for (const Label& label : profile.labels)
     changes += label.space == index ? label.count + label.freed_count : 0;

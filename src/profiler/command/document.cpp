@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "profiler/command/cells.hpp"
+#include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -80,8 +81,7 @@ Section surplus(const Summary& summary, const SpaceTotal& space) {
       section.table.rows.push_back({label(live.label), kind(live.kind), size(live.bytes_at_peak),
                                     size(others), size(live.bytes_at_peak - others)});
   }
-  std::ranges::stable_sort(section.table.rows, std::greater{},
-                           [](const auto& row) { return row.back().number; });
+  sort_largest_first(section.table.rows, [](const auto& row) { return row.back().number; });
   return section;
 }
 
@@ -195,13 +195,13 @@ Section terms(const Summary& /*summary*/) {
   Section section{.title = "Terms", .shown = Shown::OnPage};
   section.paragraphs = {
       "Temporary: an allocation that comes and goes, so that a pool could serve it.",
-      "Time: spent in the calls that allocate and free, and in the page faults of fresh host memory. "
-      "A wait for kernels is not in it. Host allocations under 128 KiB are not timed.",
+      "Time: spent in the calls that allocate and free, and in the page faults of fresh host memory.",
+      "Not timed: waits for kernels, and host allocations under 128 KiB.",
       "Total size: the sum over all allocations or copies. Live size: what was in use at one moment.",
       "Where: the first function outside Kokkos, Stiva and the standard library. Open it for its callers.",
       "Fence: the host waits for kernels. Host waited: for how long, which is mostly the kernels' own time.",
-      "Loan: memory from Stiva's pool, as scratch from a lock or as a buffer. Block: what the pool allocates "
-      "to lend.",
+      "Loan: memory from Stiva's pool, as scratch from a lock or as a buffer.",
+      "Block: what the pool allocates to lend.",
       "In use: Views and loans. Held: Views and blocks, which is what Kokkos has allocated.",
       "Host time: time on the host; a region may end before its kernels do."};
   return section;

@@ -2,12 +2,12 @@
 #include "profiler/command/gain.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "profiler/command/summary.hpp"
 #include "profiler/command/temporaries.hpp"
 #include "profiler/command/words.hpp"
+#include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -76,7 +76,7 @@ void choose_first_step(const Summary& summary, Gain& gain) {
   }
   // The slowest label may be one that grows, and that no pool could serve.
   const auto saving = [&](std::size_t i) { return summary.temporaries[i].saving_ns; };
-  if (gain.is_measured) std::ranges::stable_sort(own, std::greater{}, saving);
+  if (gain.is_measured) sort_largest_first(own, saving);
   for (std::size_t i = 0; i < std::min(own.size(), few_labels); ++i) add_to(of_few, saving(own[i]));
   if (!own.empty()) gain.first_temporary = own.front();
   if (gain.is_measured && small_views >= 10000 &&

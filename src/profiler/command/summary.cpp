@@ -11,6 +11,7 @@
 #include <stiva/detail/support/text.hpp>
 
 #include "profiler/command/temporaries.hpp"
+#include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -164,7 +165,7 @@ void Summariser::add_last_moment(const Profile& profile, Count rank) {
         live.push_back({index, label.count - label.freed_count, label.bytes - label.freed_bytes});
     for (const Direct& direct : profile.direct) add_to(moment.direct_bytes, direct.live_bytes);
   }
-  std::ranges::stable_sort(live, std::greater{}, &LiveLabel::bytes);
+  sort_largest_first(live, &LiveLabel::bytes);
   for (const LiveLabel& entry : live)
     add_label(moment.live.emplace_back(), profile, profile.labels[entry.label], entry.count, entry.bytes);
   summary_.last_moment = std::move(moment);
@@ -260,7 +261,7 @@ void Summariser::rank_temporaries() {
   merge_numbered(list);
   for (const auto& key : reused_direct_) list.push_back(direct_[key]);
   const bool is_timed = has_measured_time(summary_);
-  std::ranges::stable_sort(list, std::greater{}, [&](const LabelTotal& total) {
+  sort_largest_first(list, [&](const LabelTotal& total) {
     return std::pair(is_timed ? total.time_ns : 0, cost_of(total.count, total.bytes));
   });
 }

@@ -2,8 +2,9 @@
 #include "profiler/command/totals.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
+
+#include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -69,7 +70,7 @@ std::vector<const SiteTotal*> LabelTotal::sorted_sites() const {
   std::vector<const SiteTotal*> sorted;
   sorted.reserve(sites.size());
   for (const auto& [where, site] : sites) sorted.push_back(&site);
-  std::ranges::stable_sort(sorted, std::greater{}, &SiteTotal::count);
+  sort_largest_first(sorted, &SiteTotal::count);
   return sorted;
 }
 

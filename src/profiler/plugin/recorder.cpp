@@ -2,8 +2,9 @@
 #include "profiler/plugin/recorder.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <initializer_list>
+
+#include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -186,7 +187,7 @@ void Recorder::note_failure(const ThreadState& thread, const Event& event) {
                   0};
   for (Index label = 0; label < labels_.size(); ++label)
     if (labels_[label].live > 0) failure.live.push_back({label, labels_[label].live, live_bytes_[label]});
-  std::ranges::stable_sort(failure.live, std::greater{}, &LiveLabel::bytes);
+  sort_largest_first(failure.live, &LiveLabel::bytes);
   failure.live.resize(std::min(failure.live.size(), max_live_at_failure));
   for (const Direct& direct : calls_.direct()) add_to(failure.direct_bytes, direct.live_bytes);
   profile_.failure = std::move(failure);

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <list>
+#include <vector>
+
+namespace stiva::profiler {
+
+/// Items of equal keys keep their order. Clang warns of a deprecated call inside libstdc++ 12's stable_sort.
+template <class Item, class Key>
+void sort_largest_first(std::vector<Item>& items, Key key) {
+  std::list<Item> list(std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
+  list.sort([&](const Item& a, const Item& b) { return std::invoke(key, b) < std::invoke(key, a); });
+  std::ranges::move(list, items.begin());
+}
+
+}  // namespace stiva::profiler
