@@ -47,7 +47,7 @@ std::vector<double> values_of(const View& view) {
 /// 1 0 2
 /// 0 3 0
 template <class Exec>
-Matrix<Exec> small_matrix(ScratchLock<Exec>& scratch) {
+Matrix<Exec> small_matrix(const ScratchLock<Exec>& scratch) {
   const auto crs = scratch_crs<Matrix<Exec>>(scratch, "a", 2, 3, 3);
   assign(crs.row_map, {0, 2, 3});
   assign(crs.entries, {0, 2, 1});

@@ -241,5 +241,17 @@ TYPED_TEST(LikeKokkos, InJoiningNothingOverAnEmptyRange) {
   EXPECT_EQ(joins_by(stiva::parallel_reduce), joins_by(by_kokkos));
 }
 
+// With its deprecated code, Kokkos takes such a count for a huge one.
+#ifndef KOKKOS_ENABLE_DEPRECATED_CODE_4
+TEST(LikeKokkosDeathTest, InRefusingANegativeCount) {
+  using Exec = Kokkos::DefaultExecutionSpace;
+  using Index = Kokkos::RangePolicy<Exec>::index_type;
+  if (std::is_same_v<Index, std::size_t>) GTEST_SKIP() << "Kokkos takes it for a huge one here";
+  double total = 0;
+  EXPECT_DEATH(by_kokkos("negative", -1, Add<Exec>(), total), "unsafe implicit conversion");
+  EXPECT_DEATH(stiva::parallel_reduce("negative", -1, Add<Exec>(), total), "unsafe implicit conversion");
+}
+#endif
+
 }  // namespace
 }  // namespace stiva::test

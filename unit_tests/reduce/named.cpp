@@ -218,7 +218,8 @@ TYPED_TEST(Named, EightHostThreadsOnOneInstanceAndOnEight) {
     std::vector<std::thread> threads(8);
     for (int t = 0; t < 8; ++t) {
       threads[t] = std::thread([&, t] {
-        for (int round = 0; round < 20; ++round) wrong += sum(instances[t], inputs[t]) != 1e5 * (t + 1);
+        for (int round = 0; round < (is_device<TypeParam> ? 2000 : 20); ++round)
+          wrong += sum(instances[t], inputs[t]) != 1e5 * (t + 1);
       });
     }
     for (std::thread& thread : threads) thread.join();
