@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <stiva/detail/layout/view_kinds.hpp>
 #include <stiva/exact_accumulator.hpp>
 
 #include "exact/environment.hpp"
