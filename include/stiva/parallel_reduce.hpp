@@ -15,21 +15,6 @@
 namespace stiva {
 namespace detail::reduction {
 
-/// Where Kokkos runs a functor that comes with a bare count.
-template <class Functor, std::size_t ResultCount>
-auto default_space_for() {
-  if constexpr (ResultCount <= 1 && requires { typename Functor::execution_space; }) {
-    return std::type_identity<typename Functor::execution_space>();
-  } else if constexpr (ResultCount <= 1 && requires { typename Functor::device_type; }) {
-    return std::type_identity<typename Functor::device_type::execution_space>();
-  } else {
-    return std::type_identity<Kokkos::DefaultExecutionSpace>();
-  }
-}
-
-template <class T>
-concept PolicyOrCount = Kokkos::is_execution_policy<T>::value || std::is_convertible_v<T, std::size_t>;
-
 struct ParallelReduce {
   template <PolicyOrCount Policy, class Functor, class... Results>
   void operator()(const std::string& label, const Policy& policy, const Functor& functor,
@@ -73,7 +58,7 @@ struct ParallelReduce {
   static void hand_over(Obstacle obstacle, const std::string& label, const Policy& policy,
                         const Functor& functor, Results&&... results) {
     static char this_call = 0;
-    if (settings().trace) trace_obstacle(label, &this_call, obstacle);
+    if (settings().trace) trace_obstacle("parallel_reduce", label, &this_call, obstacle);
     Kokkos::parallel_reduce(label, policy, functor, std::forward<Results>(results)...);
   }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <stiva/detail/launch/grid.hpp>
-#include <stiva/detail/reduce/box.hpp>
+#include <stiva/detail/reduce/box_schedule.hpp>
 #include <stiva/detail/reduce/schedule.hpp>
 
 namespace stiva::detail::reduction {

@@ -5,6 +5,7 @@
 
 #include <stiva/detail/support/text.hpp>
 
+#include "layout/overlap.hpp"
 #include "pool/memory_pool.hpp"
 
 namespace stiva::detail {
@@ -39,6 +40,14 @@ std::string describe_view(std::string_view label, const Array& array) {
 
 void refuse(std::string_view caller, const std::string& reason) {
   throw std::invalid_argument(std::string(caller) + ": " + reason);
+}
+
+void check_no_overlap(const char* function, const Array* input, const Array& output) {
+  if (repeats_elements(output.shape))
+    refuse(function,
+           "the strides of the output (" + extents_text(output.shape) + ") give one element several indices");
+  if (input != nullptr && share_memory(*input, output))
+    refuse(function, "the output shares elements with the input (" + extents_text(input->shape) + ")");
 }
 
 void throw_inaccessible(std::string_view caller, std::string_view execution_space, const void* pointer,

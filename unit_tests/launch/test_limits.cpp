@@ -97,7 +97,7 @@ TEST(DeviceLimits, HoldEveryNamedReduction) {
 }
 
 TEST(DeviceLimits, HoldTheDropInsLargestValue) {
-  using Value = std::array<char, detail::reduction::max_value_bytes>;
+  using Value = std::array<char, detail::max_value_bytes>;
   for_each_gpu_and_matrix([](const Gpu& gpu, const Shape& box) {
     const auto schedule = detail::reduction::box_schedule(detail::fitted_for<Value>(gpu.machine),
                                                           sizeof(Value), 2, box.extent[0], box.extent[1]);

@@ -131,7 +131,7 @@ struct JoinsByValue : AddOne<DefaultExec> {
   [[maybe_unused]] KOKKOS_FUNCTION void join(double& total, double other) const { total += other; }
 };
 
-using detail::reduction::Obstacle;
+using detail::Obstacle;
 using detail::reduction::obstacle_in_types;
 static_assert(obstacle_in_types<Kokkos::RangePolicy<>, AddOne<DefaultExec>, double>() == Obstacle::None);
 static_assert(obstacle_in_types<Kokkos::RangePolicy<>, WithMembers, Kokkos::Max<double>>() == Obstacle::None);

@@ -6,9 +6,6 @@
 
 namespace stiva::detail::reduction {
 
-/// Throws if two outputs are one element, or if an output is an input. A null `input` is not compared.
-STIVA_API void check_no_overlap(const char* function, const Array* input, const Array& output);
-
 template <class Op, class Exec, class View>
 void check_input(const char* function, const Exec& exec, const View& view) {
   static_assert(!Op::needs_order || !is_complex<ElementOf<View>>,

@@ -9,6 +9,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/launch/obstacle.hpp>
 #include <stiva/detail/reduce/drop_in_array.hpp>
 #include <stiva/detail/reduce/drop_in_device.hpp>
 #include <stiva/detail/reduce/drop_in_host.hpp>
@@ -17,27 +18,6 @@
 // Whether a call of stiva::parallel_reduce takes a fast path, or what keeps it from that.
 
 namespace stiva::detail::reduction {
-
-enum class Obstacle {
-  None,
-  Policy,
-  NoResult,
-  ResultType,
-  ValueType,
-  Members,
-  LargeValue,
-  LaunchBounds,
-  Schedule,
-  NothingToGain,
-  FewIndices,
-  Setting,
-  Capture,
-  NoLabel,
-  Count,
-};
-
-/// Prints why Kokkos has the call, once for each label. `call` tells calls without one apart.
-STIVA_API void trace_obstacle(const std::string& label, const void* call, Obstacle obstacle);
 
 template <class Functor>
 concept ReducesArray = std::is_unbounded_array_v<typename Functor::value_type>;
@@ -59,10 +39,6 @@ template <class Policy, class Functor, class... Results>
 using RulesFor = std::conditional_t<sizeof...(Results) == 1 && ReducesArray<Functor>,
                                     ArrayRules<typename Policy::work_tag, Functor>,
                                     Rules<typename Policy::work_tag, Functor, Results...>>;
-
-template <class V>
-concept PlainValue = std::is_default_constructible_v<V> && std::is_copy_assignable_v<V> &&
-                     std::is_trivially_destructible_v<V> && alignof(V) <= 64;
 
 template <class Policy, class Functor, class... Results>
 constexpr Obstacle obstacle_in_types() {

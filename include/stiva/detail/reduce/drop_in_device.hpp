@@ -8,14 +8,13 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/launch/grid.hpp>
-#include <stiva/detail/reduce/box.hpp>
+#include <stiva/detail/reduce/box_schedule.hpp>
 #include <stiva/detail/reduce/rules.hpp>
 
 // stiva::parallel_reduce on a GPU, for values that a thread keeps in its registers.
 
 namespace stiva::detail::reduction {
 
-inline constexpr std::size_t max_value_bytes = 512;
 inline constexpr const char* drop_in_wait_label = "stiva::parallel_reduce";
 
 /// The Work (grid.hpp) of a user's functor.

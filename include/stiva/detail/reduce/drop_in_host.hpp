@@ -9,7 +9,7 @@
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/reduce/box.hpp>
+#include <stiva/detail/launch/box.hpp>
 #include <stiva/detail/reduce/rules.hpp>
 
 // stiva::parallel_reduce on a CPU.

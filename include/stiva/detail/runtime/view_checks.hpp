@@ -29,6 +29,9 @@ std::string describe_view(const View& view) {
 [[noreturn]] STIVA_API void throw_inaccessible(std::string_view caller, std::string_view execution_space,
                                                const void* pointer, std::string_view label);
 
+/// Throws if two outputs are one element, or if an output is an input. A null `input` is not compared.
+STIVA_API void check_no_overlap(const char* function, const Array* input, const Array& output);
+
 template <class Exec>
 Accessibility accessibility_of([[maybe_unused]] const Exec& exec, const void* pointer) {
   if (pointer == nullptr) return Accessibility::No;

@@ -9,9 +9,9 @@
 
 #include <stiva/detail/backend/device.hpp>
 
-// The result arguments of Kokkos::parallel_reduce: where each value goes, and whether the call waits for it.
+// The result arguments of a reduction or a scan: where each value goes, and whether the call waits for it.
 
-namespace stiva::detail::reduction {
+namespace stiva::detail {
 
 /// One result argument: a variable, an array, a View or a reducer.
 template <class R>
@@ -161,4 +161,4 @@ auto delivery_of(Results&... results) {
   return delivery_of<Exec>(std::make_integer_sequence<int, sizeof...(Results)>(), results...);
 }
 
-}  // namespace stiva::detail::reduction
+}  // namespace stiva::detail

@@ -1,30 +1,29 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <stiva/detail/reduce/drop_in.hpp>
+#include <stiva/detail/launch/obstacle.hpp>
 
 #include <cstdio>
 #include <mutex>
 #include <set>
 #include <utility>
 
-#include <stiva/detail/reduce/device.hpp>
 #include <stiva/detail/support/text.hpp>
 
 #include "support/immortal.hpp"
 
-namespace stiva::detail::reduction {
+namespace stiva::detail {
 namespace {
 
 const char* reason_for(Obstacle obstacle) {
   switch (obstacle) {
     case Obstacle::Policy:
-      return "its policy is neither a RangePolicy nor an MDRangePolicy";
+      return "Stiva has no kernel for its kind of policy";
     case Obstacle::NoResult:
       return "it has no argument for the result";
     case Obstacle::ResultType:
       return "its result is not a variable, array, contiguous View or reducer of the functor's value type";
     case Obstacle::ValueType:
-      return "its value has a destructor, lacks a default constructor or assignment, or is aligned beyond 64 "
-             "bytes";
+      return "its value has a destructor, lacks a default constructor or assignment, is aligned beyond 64 "
+             "bytes, or is an array in a scan";
     case Obstacle::Members:
       return "Kokkos' versions disagree on whether its init, join or final counts; give them the usual "
              "parameters";
@@ -53,21 +52,16 @@ const char* reason_for(Obstacle obstacle) {
 
 }  // namespace
 
-void trace_obstacle(const std::string& label, const void* call, Obstacle obstacle) {
+void trace_obstacle(const char* function, const std::string& label, const void* call, Obstacle obstacle) {
   struct Traced {
     std::mutex mutex;
     std::set<std::pair<std::string, const void*>> calls;
   };
   static Immortal<Traced> traced;
   const std::lock_guard lock(traced->mutex);
-  if (!traced->calls.emplace(label, label.empty() ? call : nullptr).second) return;
-  std::fprintf(stderr, "stiva: parallel_reduce %s goes to Kokkos: %s\n",
+  if (!traced->calls.emplace(label, label.empty() ? call : function).second) return;
+  std::fprintf(stderr, "stiva: %s %s goes to Kokkos: %s\n", function,
                label.empty() ? "without a label" : quote(label).c_str(), reason_for(obstacle));
 }
 
-std::mutex& kokkos_reduce_mutex() {
-  static Immortal<std::mutex> mutex;
-  return *mutex;
-}
-
-}  // namespace stiva::detail::reduction
+}  // namespace stiva::detail

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <stiva/detail/launch/box.hpp>
+#include <stiva/detail/launch/grid.hpp>
+
+namespace stiva::detail::reduction {
+
+/// On a GPU an item is one point of a plane, in a segment of several planes of the slowest dimension. A
+/// thread divides once an item, and its loop over the planes is simple enough for the compiler to unroll.
+/// A range needs only `depth`: the indices per thread.
+struct BoxSchedule {
+  GridShape grid;
+  int team_bits = 0;
+  std::int64_t items = 0;
+  std::int64_t segment_step = 1;   ///< in planes, from the start of a segment to that of the next
+  std::int64_t plane_step = 1;     ///< within a segment
+  std::int64_t full_segments = 0;  ///< these have `depth` planes, and the others `last_depth`
+  std::int64_t depth = 0;
+  std::int64_t last_depth = 0;
+};
+
+/// `machine` has been fitted to `value_bytes` for each thread.
+STIVA_API BoxSchedule box_schedule(const Machine& machine, std::size_t value_bytes, int rank,
+                                   std::int64_t plane_size, std::int64_t planes);
+
+/// Adds the points of thread `thread` out of `threads` to `value`.
+template <class Box, class Rules>
+KOKKOS_FORCEINLINE_FUNCTION void add_share(const Box& box, const BoxSchedule& schedule, const Rules& rules,
+                                           typename Rules::Value& value, int thread,
+                                           [[maybe_unused]] int threads) {
+  constexpr int slowest = Box::rank - 1;
+  std::int64_t point[Box::rank];
+  if constexpr (Box::rank == 1) {
+    // A team's indices are neighbours, as in Kokkos, so that what they gather is in its cache.
+    const int team_size = schedule.grid.team_size;
+    const int lane = thread & (team_size - 1);
+    const std::int64_t first = (thread - lane) * schedule.depth + lane;
+    const std::int64_t left = box.extent[0].length() - first;
+    if (left <= 0) return;
+    auto depth = static_cast<int>(schedule.depth);
+    if (left <= (schedule.depth - 1) * team_size)
+      depth = static_cast<int>((left - 1) >> schedule.team_bits) + 1;
+    point[0] = box.lower[0] + first;
+    for (int round = 0; round < depth; ++round, point[0] += team_size) Box::add(rules, value, point);
+  } else {
+    for (std::int64_t item = thread; item < schedule.items; item += threads) {
+      box.locate(item, point);
+      const std::int64_t segment = point[slowest] - box.lower[slowest];
+      const auto depth =
+          static_cast<int>(segment < schedule.full_segments ? schedule.depth : schedule.last_depth);
+      point[slowest] = box.lower[slowest] + segment * schedule.segment_step;
+      for (int plane = 0; plane < depth; ++plane, point[slowest] += schedule.plane_step)
+        Box::add(rules, value, point);
+    }
+  }
+}
+
+}  // namespace stiva::detail::reduction
