@@ -23,6 +23,14 @@ function(stiva_add_test name)
   stiva_add_test_run(${name} COMMAND test_${name})
 endfunction()
 
+# stiva_add_team_run(NAME): the tests of test_NAME whose names end in InTeams, with enough host threads for
+# every level of a team's joins.
+function(stiva_add_team_run name)
+  if(Kokkos_ENABLE_OPENMP OR "OPENMP" IN_LIST Kokkos_DEVICES)
+    stiva_add_test_run(${name}_teams COMMAND test_${name} --gtest_filter=*OpenMP.*InTeams ENVIRONMENT OMP_NUM_THREADS=32)
+  endif()
+endfunction()
+
 # stiva_add_compile_failure(NAME SOURCE MACRO MESSAGE): with MACRO defined, SOURCE stops the compiler with MESSAGE.
 function(stiva_add_compile_failure name source macro message)
   add_library(refuses_${name} OBJECT EXCLUDE_FROM_ALL ${source})

@@ -2,23 +2,66 @@
 #pragma once
 
 #include <stiva/detail/reduce/engine.hpp>
+#include <stiva/detail/scatter/by_key.hpp>
 #include <stiva/parallel_reduce.hpp>
 #include <stiva/reduce_results.hpp>
 
 // Reductions of a View, OffsetView or DynRankView of any rank, layout and strides. What follows the input
 // says where the result goes:
 //
-//   sum(exec, v)                      returns it, and so waits for exec
-//   sum(exec, v, result)              writes it to a View of rank 0, without waiting
-//   sum(exec, v, axes<0, 2>, out)     reduces along those dimensions only, without waiting
+//   sum(exec, v)                           returns it, and so waits for exec, as no other form does
+//   sum(exec, v, result)                   writes it to a View of rank 0
+//   sum(exec, v, axes<0, 2>, out)          reduces along those dimensions only
+//   sum(exec, v, segments(offsets), out)   out(s) reduces v over [offsets(s), offsets(s + 1))
+//   sum(exec, v, by_key(keys), out)        out(k) reduces the v(i) whose keys(i) is k
 //
 // NaN propagates, and an empty View gives the identity. Extents that do not match throw
 // std::invalid_argument.
 
 namespace stiva {
+namespace detail::reduction {
+
+template <class Op, class T = typename Op::Element, class State = typename Op::State>
+auto key_code_for([[maybe_unused]] std::int64_t count) {
+  if constexpr (std::is_same_v<Op, CountNonzero<T>>)
+    return scattering::NonzeroCount();
+  else if constexpr (Op::needs_order)
+    return scattering::Extreme<State, std::is_same_v<Op, Min<T>>>{Op::start()};
+  else if constexpr (std::is_integral_v<State>)
+    return scattering::IntegerSum<State>();
+  else
+    return scattering::FloatingSum<State>{scattering::FixedPointFormat(count)};
+}
+
+template <template <class> class Operation, class Exec, class View, class KeyView, class OutView>
+void reduce(const char* function, const Exec& exec, const View& view, const ByKey<KeyView>& by,
+            const OutView& out) {
+  using Op = typename OperationFor<Operation, View>::type;
+  using T = ElementOf<View>;
+  static_assert(std::is_same_v<Op, Sum<T>> || std::is_same_v<Op, Min<T>> || std::is_same_v<Op, Max<T>> ||
+                    std::is_same_v<Op, CountNonzero<T>>,
+                "stiva reductions: by_key serves sum, min, max and count_nonzero");
+  check_input<Op>(function, exec, view);
+  scattering::reduce_by_key<typename Op::Result>(
+      function, exec, key_code_for<Op>(static_cast<std::int64_t>(view.extent(0))), view, by.keys, out);
+}
+
+}  // namespace detail::reduction
 
 template <int... Dimensions>
 inline constexpr Axes<Dimensions...> axes{};
+
+/// For every reduction that takes axes. The offsets are one more than the segments, and never fall.
+template <detail::AnyView Offsets>
+Segments<Offsets> segments(const Offsets& offsets) {
+  return {offsets};
+}
+
+/// For sum, min, max and count_nonzero. There is a key for each value, in any order.
+template <detail::AnyView Keys>
+ByKey<Keys> by_key(const Keys& keys) {
+  return {keys};
+}
 
 /// Integers add up in 64 bits, and half precision in float.
 template <class Exec, class View, class... Rest>

@@ -33,4 +33,14 @@ struct Statistics {
   T max;
 };
 
+/// What stiva::segments and stiva::by_key return.
+template <class Offsets>
+struct Segments {
+  Offsets offsets;
+};
+template <class Keys>
+struct ByKey {
+  Keys keys;
+};
+
 }  // namespace stiva

@@ -7,7 +7,9 @@
 #include <stiva/errors.hpp>
 #include <stiva/exact.hpp>
 #include <stiva/host_access.hpp>
+#include <stiva/parallel_scan.hpp>
 #include <stiva/pooled_view.hpp>
 #include <stiva/reduce.hpp>
+#include <stiva/scatter.hpp>
 #include <stiva/scratch.hpp>
 #include <stiva/usage.hpp>

@@ -25,6 +25,14 @@ inline constexpr int log2_large = on_gpu ? 28 : 26;
 inline constexpr std::int64_t large = std::int64_t{1} << log2_large;
 inline const Target share_of_limit = at_least(on_gpu ? 0.85 : 0.7);
 
+inline const Target no_slower = at_least(0.97);
+inline Target on_a_gpu(double bound) { return on_gpu ? at_least(bound) : no_slower; }
+
+KOKKOS_INLINE_FUNCTION std::uint32_t mixed(std::uint64_t n) {
+  n *= 0x9E3779B97F4A7C15U;
+  return static_cast<std::uint32_t>((n ^ n >> 29) * 0xBF58476D1CE4E5B9U >> 32);
+}
+
 inline std::string power_name(int log2) { return "2^" + std::to_string(log2); }
 
 /// Scattered ones and minus ones: every order of additions, and of multiplications, gives the same result.
@@ -53,6 +61,15 @@ void compare_values(benchmark::State& state, Target target, Stiva stiva, Baselin
   double ours = 0, theirs = 1;
   compare(state, target, [&] { ours = stiva(); }, [&] { theirs = baseline(); });
   require(state, std::abs(ours - theirs) <= 1e-12 * std::abs(theirs), "the two results differ");
+}
+
+template <class T>
+bool are_equal(const Kokkos::View<T*>& x, const Kokkos::View<T*>& y) {
+  std::int64_t wrong = 0;
+  Kokkos::parallel_reduce(
+      "check", Range(0, x.size()),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t& count) { count += x(i) != y(i); }, wrong);
+  return wrong == 0;
 }
 
 /// The limit is the time that `bytes` take at the bandwidth of the best contiguous sum of `x`.

@@ -12,14 +12,6 @@ using Indices = Kokkos::RangePolicy<Exec>;
 template <int Rank>
 using Points = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<Rank>, Kokkos::IndexType<int>>;
 
-const Target no_slower = at_least(0.97);
-Target on_a_gpu(double bound) { return on_gpu ? at_least(bound) : no_slower; }
-
-KOKKOS_INLINE_FUNCTION std::uint32_t mixed(std::uint64_t n) {
-  n *= 0x9E3779B97F4A7C15U;
-  return static_cast<std::uint32_t>((n ^ n >> 29) * 0xBF58476D1CE4E5B9U >> 32);
-}
-
 /// `make()` returns the policy and the functor. A Result is some doubles.
 template <class Result = double, class Make>
 void add_functor(const std::string& name, Target target, Make make) {

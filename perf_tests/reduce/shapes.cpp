@@ -112,14 +112,7 @@ struct AxisSums {
     Kokkos::fence();
   }
 
-  bool agrees() const {
-    const auto x = ours, y = theirs;
-    std::int64_t wrong = 0;
-    Kokkos::parallel_reduce(
-        "check", Range(0, x.size()),
-        KOKKOS_LAMBDA(std::int64_t i, std::int64_t& count) { count += x(i) != y(i); }, wrong);
-    return wrong == 0;
-  }
+  bool agrees() const { return are_equal(ours, theirs); }
 };
 
 template <class Layout>

@@ -2,13 +2,11 @@
 // The kernels for GPUs and their schedules, on every back end. A GPU runs them as each smaller one would; a
 // host runs them with teams of its own threads.
 
-#include <bit>
-
 #include <stiva/reduce.hpp>
 
 #include "copy/kernels.hpp"
 #include "exact/device.hpp"
-#include "launch/gpus.hpp"
+#include "launch/any_machine.hpp"
 #include "reduce/samples.hpp"
 #include "support/backends.hpp"
 
@@ -16,27 +14,6 @@ namespace stiva::test {
 namespace {
 
 namespace reduction = detail::reduction;
-
-template <class Exec>
-detail::Machine any_machine(Random& random) {
-  const detail::Machine real = detail::machine_of(Exec());
-  if constexpr (is_device<Exec>) {
-    detail::Machine other = gpus[below(random, gpus.size())].machine;
-    other.team_size = std::min(other.team_size, real.team_size);
-    other.scratch_per_team = std::min(other.scratch_per_team, real.scratch_per_team);
-    other.scratch_per_multiprocessor =
-        std::min(other.scratch_per_multiprocessor, real.scratch_per_multiprocessor);
-    other.can_poll = real.can_poll && below(random, 2) == 0;
-    return other;
-  } else {
-    const int largest = static_cast<int>(std::bit_floor<unsigned>(std::min(Exec().concurrency(), 16)));
-    const int team_size = std::max(largest >> below(random, 3), 1);
-    return {.multiprocessors = static_cast<int>(1 + below(random, 3)),
-            .threads_per_multiprocessor = 4 * team_size,
-            .team_size = team_size,
-            .can_poll = below(random, 2) == 0};
-  }
-}
 
 /// Calls `check(launcher, x)` for random Views. A host's threads share few cores, which makes a barrier slow.
 template <class Exec, class Check>

@@ -15,3 +15,8 @@ stiva_add_test(reduce_differential differential.cpp)
 target_compile_options(test_reduce_differential PRIVATE $<$<CONFIG:Release>:-O1>)
 stiva_add_test(reduce_axes axes.cpp)
 stiva_add_test(reduce_arithmetic arithmetic.cpp)
+
+stiva_add_test(segments segments.cpp)
+target_compile_options(test_segments PRIVATE $<$<CONFIG:Release>:-O1>)
+stiva_add_test_run(segments_checked COMMAND test_segments --gtest_filter=*OutOfRange* ENVIRONMENT STIVA_CHECK=1)
+stiva_add_team_run(segments)

@@ -255,7 +255,7 @@ TEST(DropInTrace, SaysOnceForEachLabelWhyKokkosHasACall) {
   int count = 0;
   for (const char* label : {"a\n", "b", "a\n"})
     stiva::parallel_reduce(label, Kokkos::TeamPolicy<>(1, 1), AddNothing(), count);
-  const std::string why = " goes to Kokkos: its policy is neither a RangePolicy nor an MDRangePolicy\n";
+  const std::string why = " goes to Kokkos: Stiva has no kernel for its kind of policy\n";
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             detail::settings().trace
                 ? "stiva: parallel_reduce \"a\\n\"" + why + "stiva: parallel_reduce \"b\"" + why

@@ -8,8 +8,10 @@
 
 #include <stiva/detail/reduce/checks.hpp>
 #include <stiva/detail/reduce/device.hpp>
+#include <stiva/detail/reduce/device_segments.hpp>
 #include <stiva/detail/reduce/host.hpp>
 #include <stiva/detail/reduce/host_axes.hpp>
+#include <stiva/detail/reduce/host_segments.hpp>
 #include <stiva/detail/reduce/moments.hpp>
 #include <stiva/detail/reduce/operations.hpp>
 
@@ -52,8 +54,10 @@ void reduce_to_view(const char* function, const Exec& exec, const Source<Op>& so
 template <class Op, class Exec, class... Result>
 auto deliver(const char* function, const Exec& exec, const Source<Op>& source, const Plan& plan,
              const Result&... result) {
-  static_assert(sizeof...(Result) <= 1 && (AnyView<Result> && ...),
-                "stiva reductions: after the input comes nothing, a View for the result, or axes and a View");
+  static_assert(
+      sizeof...(Result) <= 1 && (AnyView<Result> && ...),
+      "stiva reductions: after the input comes nothing, a View for the result, or axes, segments or "
+      "keys and a View");
   if constexpr (sizeof...(Result) == 0) {
     return reduce_to_value(function, exec, source, plan);
   } else {
@@ -108,6 +112,42 @@ void reduce(const char* function, const Exec& exec, const View& view, const Axes
     Launcher launcher(exec);
     reduce_axes_on_device<Op>(function, launcher, {view.data()}, plan, out.data());
   }
+}
+
+template <template <class> class Operation, class Exec, class View, class OffsetsView, class OutView>
+void reduce(const char* function, const Exec& exec, const View& view, const Segments<OffsetsView>& segments,
+            const OutView& out) {
+  using Op = typename OperationFor<Operation, View>::type;
+  using Index = ElementOf<OffsetsView>;
+  const OffsetsView& offsets = segments.offsets;
+  check_input<Op>(function, exec, view);
+  check_grouping<typename Op::Result>(function, exec, view, offsets, out);
+  // Kokkos' graphs with no rows may have no offsets either.
+  if (out.extent(0) == 0 && offsets.extent(0) <= 1) return;
+  if (offsets.extent(0) != out.extent(0) + 1) {
+    refuse(function, "the offsets, " + describe_view(offsets) + ", must be one more than the outputs, " +
+                         describe_view(out));
+  }
+
+  const auto values = sequence_of(view);
+  const SegmentJob<Op, Index, ElementOf<OutView>> job{
+      {}, values, {sequence_of(offsets), values.size}, sequence_of(out)};
+  Launcher launcher(exec);
+  if (settings().check) {
+    const FaultLog log(launcher);
+    Kokkos::parallel_for("stiva::check", Range<Exec>(exec, 0, job.path.offsets.size),
+                         OffsetCheck<Index>{job.path, log});
+    if (const auto fault = log.read(exec)) {
+      const bool is_inside = fault->index >= 0 && fault->index <= values.size;
+      refuse(function, "offset " + std::to_string(fault->place) + " of " + describe_view(offsets) + " is " +
+                           std::to_string(fault->index) + ", which is " +
+                           (is_inside ? "less than the one before" : "outside " + describe_view(view)));
+    }
+  }
+  if constexpr (is_device<Exec>)
+    reduce_segments_on_device(function, launcher, job);
+  else
+    reduce_segments_on_host(function, launcher, job);
 }
 
 template <template <class> class Operation, class Exec, class XView, class YView, class... Result>

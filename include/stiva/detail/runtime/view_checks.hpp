@@ -83,6 +83,23 @@ void check_rank([[maybe_unused]] const char* caller, [[maybe_unused]] const View
   }
 }
 
+/// For values that a View of integers, offsets or keys, sorts into the elements of `out`.
+template <class Result, class Exec, class Values, class Indices, class Out>
+void check_grouping(const char* caller, const Exec& exec, const Values& values, const Indices& indices,
+                    const Out& out) {
+  static_assert(may_have_rank<Values>(1) && may_have_rank<Indices>(1) && may_have_rank<Out>(1),
+                "stiva reductions: with segments or keys, every View must have rank 1");
+  static_assert(std::is_integral_v<ElementOf<Indices>>, "stiva reductions: offsets and keys are integers");
+  check_rank(caller, values, 1);
+  check_rank(caller, indices, 1);
+  check_rank(caller, out, 1);
+  check_reachable(caller, exec, indices);
+  if (out.extent(0) == 0) return;
+  check_output<Result>(caller, exec, out);
+  for (const Array& input : {array_of(values), array_of(indices)})
+    check_no_overlap(caller, is_empty(input.shape) ? nullptr : &input, array_of(out));
+}
+
 template <class X, class Y>
 void check_same_extents(const char* caller, const X& x, const Y& y) {
   if (!same_extents(shape_of(x), shape_of(y)))

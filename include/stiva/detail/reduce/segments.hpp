@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/launch/fault_log.hpp>
+#include <stiva/detail/layout/plan.hpp>
+#include <stiva/detail/layout/sequence.hpp>
+
+// Reductions of segments are balanced along the merge path: the elements in their order, each segment's
+// followed by its end. Every part takes an equal stretch of that path. A segment that runs through several
+// parts leaves a carry in each, and the part in which it ends is given their join afterwards.
+
+namespace stiva::detail::reduction {
+
+/// Whatever the offsets are, each result stays within the elements and the segments.
+template <class Index>
+struct MergePath {
+  Sequence<Index> offsets;
+  std::int64_t elements;
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t segments() const { return offsets.size - 1; }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t start_of(std::int64_t segment) const {
+    return Kokkos::clamp<std::int64_t>(static_cast<std::int64_t>(offsets[segment]), 0, elements);
+  }
+  /// Where on the path a segment starts.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t position_of(std::int64_t segment) const {
+    return Kokkos::max<std::int64_t>(start_of(segment) - start_of(0), 0) + segment;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t length() const { return position_of(segments()); }
+  /// What the host can know of length().
+  std::int64_t max_length() const { return elements + segments(); }
+
+  /// The number of segments that have ended before a position.
+  KOKKOS_FUNCTION std::int64_t segment_at(std::int64_t position) const {
+    if (position >= length()) return segments();
+    std::int64_t low = 0;
+    for (std::int64_t high = segments(); low < high;) {
+      const std::int64_t middle = low + (high - low) / 2;
+      if (position_of(middle + 1) <= position)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    return low;
+  }
+};
+
+template <class Index>
+struct OffsetCheck {
+  MergePath<Index> path;
+  FaultLog log;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    const auto offset = static_cast<std::int64_t>(path.offsets[i]);
+    const bool falls = i > 0 && path.offsets[i] < path.offsets[i - 1] &&
+                       static_cast<std::int64_t>(path.offsets[i - 1]) == path.start_of(i - 1);
+    if (offset != path.start_of(i) || falls) log.record({i, offset});
+  }
+};
+
+template <class State>
+struct Carry {
+  State head;               ///< this part's share of the first segment that ends in it
+  State tail;               ///< its share of the segment that it leaves open
+  std::int64_t segment;     ///< of the head; -1 if none ends here, or if this is the first part
+  std::int64_t first_part;  ///< in which that segment starts
+};
+
+/// One reduction of segments. It is also the Work (grid.hpp) of joining the carries, with an output per part.
+template <class Op, class Index, class Out>
+struct SegmentJob : Op {
+  using State = typename Op::State;
+  static constexpr bool has_one_output = false;
+
+  Sequence<typename Op::Element> values;
+  MergePath<Index> path;
+  Sequence<Out> out;
+  Carry<State>* carries = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t segment, const State& state) const {
+    out[segment] = convert_value<Out>(Op::finish(state));
+  }
+
+  /// Of the segments [first, last) that end in a part, the one whose state goes to its head.
+  KOKKOS_FORCEINLINE_FUNCTION static std::int64_t head_of(std::int64_t part, std::int64_t first,
+                                                          std::int64_t last) {
+    return part > 0 && first < last ? first : -1;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void close(std::int64_t part, std::int64_t share, std::int64_t head,
+                                         const State& tail) const {
+    carries[part].tail = tail;
+    carries[part].segment = head;
+    carries[part].first_part = head < 0 ? part : path.position_of(head) / share;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t part, int first, int step) const {
+    const Carry<State>& carry = carries[part];
+    State state = first == 0 && carry.segment >= 0 ? carry.head : Op::start();
+    for (std::int64_t other = carry.first_part + first; other < part; other += step)
+      Op::join(state, carries[other].tail);
+    return state;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t part, const State& state) const {
+    if (carries[part].segment >= 0) store(carries[part].segment, state);
+  }
+};
+
+}  // namespace stiva::detail::reduction

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/scatter/fixed_point.hpp>
+#include <stiva/detail/scatter/sink.hpp>
+
+// Reductions by key, as words that add up, or have a greatest, the same in any order. A code has:
+//
+//   Combine, words, scales           per key; the scales are found in a first pass
+//   put(key, x, scales, sink)        adds the words of one value
+//   result(words, scales)            from those of one key
+
+namespace stiva::detail::scattering {
+
+/// Integer sums wrap round.
+template <class Total>
+struct IntegerSum {
+  using Combine = Add;
+  static constexpr int words = 1, scales = 0;
+
+  template <class T, class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, const T& x, const std::uint32_t* /*scales*/,
+                                       Sink& sink) const {
+    sink.add(key, 0, static_cast<Total>(x));
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Total result(const std::uint64_t* word, const std::uint32_t* /*scales*/) const {
+    return static_cast<Total>(*word);
+  }
+};
+
+struct NonzeroCount : IntegerSum<std::int64_t> {
+  template <class T, class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, const T& x, const std::uint32_t* /*scales*/,
+                                       Sink& sink) const {
+    using Value = std::conditional_t<is_half<T>, float, T>;
+    sink.add(key, 0, convert_value<Value>(x) != Value() ? 1 : 0);
+  }
+};
+
+template <class Total>
+struct FloatingSum {
+  using Combine = Add;
+  static constexpr int scales = is_complex<Total> ? 2 : 1, words = 2 * scales;
+
+  FixedPointFormat format;
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static double part_of(const T& x, [[maybe_unused]] int part) {
+    if constexpr (is_complex<T>)
+      return part == 0 ? x.real() : x.imag();
+    else
+      return convert_value<double>(x);
+  }
+
+  template <class T, class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, const T& x, const std::uint32_t* scale,
+                                       Sink& sink) const {
+    for (int part = 0; part < scales; ++part) {
+      const FixedPoint term = format.encode(part_of(x, part), scale[part]);
+      sink.add(key, 2 * part, term.high);
+      sink.add(key, 2 * part + 1, term.low);
+    }
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Total result(const std::uint64_t* word, const std::uint32_t* scale) const {
+    const double real = format.decode({word[0], word[1]}, scale[0]);
+    if constexpr (is_complex<Total>) {
+      using Real = typename Total::value_type;
+      return {static_cast<Real>(real), static_cast<Real>(format.decode({word[2], word[3]}, scale[1]))};
+    } else {
+      return static_cast<Total>(real);
+    }
+  }
+};
+
+/// The further a value lies towards the end, the greater its word. NaN has the greatest, and `empty` has 0.
+template <class Value, bool IsLeast>
+struct Extreme {
+  using Combine = Greatest;
+  static constexpr int words = 1, scales = 0;
+  static constexpr std::uint64_t sign = std::uint64_t{1} << 63, turn = IsLeast ? ~std::uint64_t{0} : 0;
+
+  Value empty;
+
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t word_of(Value value) {
+    if constexpr (std::is_integral_v<Value>) {
+      return static_cast<std::uint64_t>(value) ^ (std::is_signed_v<Value> ? sign : 0) ^ turn;
+    } else {
+      if (value != value) return ~std::uint64_t{0};
+      const auto bits = Kokkos::bit_cast<std::uint64_t>(static_cast<double>(value));
+      return ((bits & sign) != 0 ? ~bits : bits | sign) ^ turn;
+    }
+  }
+
+  template <class T, class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, const T& x, const std::uint32_t* /*scales*/,
+                                       Sink& sink) const {
+    sink.add(key, 0, word_of(convert_value<Value>(x)));
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Value result(const std::uint64_t* word, const std::uint32_t* /*scales*/) const {
+    if (*word == 0) return empty;
+    const std::uint64_t rank = *word ^ turn;
+    if constexpr (std::is_integral_v<Value>)
+      return static_cast<Value>(rank ^ (std::is_signed_v<Value> ? sign : 0));
+    else
+      return static_cast<Value>(Kokkos::bit_cast<double>((rank & sign) != 0 ? rank ^ sign : ~rank));
+  }
+};
+
+}  // namespace stiva::detail::scattering

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <Kokkos_Core.hpp>
+
+#include <stiva/detail/backend/compiler.hpp>
+#include <stiva/detail/launch/fault_log.hpp>
+#include <stiva/detail/layout/shape.hpp>
+#include <stiva/detail/layout/value_types.hpp>
+#include <stiva/detail/scatter/outbox.hpp>
+
+namespace stiva::detail::scattering {
+
+// Two ways to combine values. For both, zero changes nothing.
+
+struct Add {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void plainly(T& to, const T& value) {
+    to = static_cast<T>(to + value);
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void atomically(T& to, const T& value) {
+    if constexpr (is_complex<T>) {
+      atomically(to.real(), value.real());
+      atomically(to.imag(), value.imag());
+    } else {
+      Kokkos::atomic_add(&to, value);
+    }
+  }
+};
+
+/// For unsigned integers.
+struct Greatest {
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void plainly(T& to, const T& value) {
+    to = value > to ? value : to;
+  }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void atomically(T& to, const T& value) {
+    // Few values are a new greatest, and a load is cheaper than an update.
+    if (value > Kokkos::atomic_load(&to)) Kokkos::atomic_max(&to, value);
+  }
+};
+
+template <class T>
+struct Cells {
+  T* data;
+  Shape shape;
+  std::int64_t begin[max_rank] = {};  ///< the lowest indices
+};
+
+template <class T>
+struct Output : Cells<T> {
+  FaultLog faults;  ///< a fault's place is its dimension
+};
+
+/// A thread holds back the last value of each of its first calls for an index, in case the next index goes to
+/// the same place. Eight covers the corners of a cell.
+inline constexpr int held_count = 8;
+template <class T>
+using Held = Deposit<T>[held_count];
+
+/// Where one thread's values go. Element `offset` of the output is cells[offset * pitch].
+template <class T, class Combine>
+struct Route {
+  const Output<T>& output;
+  int rank;
+  T* cells;
+  int pitch;
+  bool is_private;
+  Outbox<T, Combine>* outbox = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION void send(const Deposit<T>& deposit) const {
+    if (deposit.offset < 0) return;
+    KOKKOS_IF_ON_HOST((if (outbox != nullptr) return outbox->push(deposit);))
+    Combine::atomically(cells[deposit.offset * pitch], deposit.value);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void send(const Held<T>& held) const {
+    STIVA_DETAIL_UNROLL
+    for (const Deposit<T>& deposit : held) send(deposit);
+  }
+};
+
+/// Takes the values of one index. What is held is an object apart, so that a compiler can count the calls
+/// first and then keep it in registers.
+template <class T, class Combine>
+class Sink {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Sink(const Route<T, Combine>& route, Held<T>& held)
+      : route_(route), held_(held) {}
+  Sink(const Sink&) = delete;
+
+  /// add(i, j, ..., value). An index that is out of range adds nothing.
+  template <class... Arguments>
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Arguments&... arguments) {
+    static_assert(sizeof...(Arguments) >= 1 && sizeof...(Arguments) <= max_rank + 1,
+                  "stiva::Scatter::add takes an index for each dimension, and then a value");
+    if (static_cast<int>(sizeof...(Arguments)) != route_.rank + 1)
+      Kokkos::abort("stiva::Scatter::add takes an index for each dimension of the output, and then a value");
+    locate<0>(held_[calls_++ % held_count], 0, arguments...);
+  }
+
+ private:
+  template <int Dimension, class Index, class Next, class... Rest>
+  KOKKOS_FORCEINLINE_FUNCTION void locate(Deposit<T>& slot, std::int64_t offset, const Index& index,
+                                          const Next& next, const Rest&... rest) const {
+    static_assert(!std::is_floating_point_v<Index>, "stiva::Scatter::add: indices must be integers");
+    const Output<T>& output = route_.output;
+    const auto wide = static_cast<std::int64_t>(index);
+    const auto place = static_cast<std::uint64_t>(wide) - static_cast<std::uint64_t>(output.begin[Dimension]);
+    if (place >= static_cast<std::uint64_t>(output.shape.extent[Dimension]))
+      return output.faults.record({Dimension, wide});
+    offset += static_cast<std::int64_t>(place) * output.shape.stride[Dimension];
+    locate<Dimension + 1>(slot, offset, next, rest...);
+  }
+
+  template <int Dimension, class Value>
+  KOKKOS_FORCEINLINE_FUNCTION void locate(Deposit<T>& slot, std::int64_t offset, const Value& given) const {
+    const T value = convert_value<T>(given);
+    if (route_.is_private) {
+      Combine::plainly(route_.cells[offset * route_.pitch], value);
+    } else if (slot.offset == offset) {
+      Combine::plainly(slot.value, value);
+    } else {
+      route_.send(slot);
+      slot = {offset, value};
+    }
+  }
+
+  const Route<T, Combine>& route_;
+  Held<T>& held_;
+  unsigned calls_ = 0;
+};
+
+}  // namespace stiva::detail::scattering

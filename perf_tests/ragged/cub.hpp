@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+
+#include <Kokkos_Core.hpp>
+
+// CUB's algorithms on the default instance, with their storage made once. A call of what each function
+// returns runs one, and waits.
+namespace stiva::perf {
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <class T>
+std::function<void()> cub_exclusive_sum(const Kokkos::View<T*>& x, const Kokkos::View<T*>& out);
+std::function<void()> cub_segmented_sum(const Kokkos::View<double*>& x, const Kokkos::View<int*>& offsets,
+                                        const Kokkos::View<double*>& out);
+#endif
+
+}  // namespace stiva::perf

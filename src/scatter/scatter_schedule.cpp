@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <bit>
+
+#include <stiva/detail/scatter/engine.hpp>
+
+namespace stiva::detail::scattering {
+
+ScatterSchedule scatter_schedule(const Machine& machine, std::int64_t indices, std::int64_t span,
+                                 std::size_t element_bytes, std::size_t deposit_bytes) {
+  // Copies that threads share leave the rest to the cache, through which a thread reads its block.
+  constexpr std::size_t bytes_for_shared_copies = std::size_t{16} << 10;
+  constexpr std::int64_t max_waves = 4;
+  const int threads = machine.team_size;
+  const auto scratch_for = [&](std::int64_t copies) {
+    constexpr std::size_t alignments = 64;
+    return copies * span * element_bytes + (copies == threads ? 0 : threads * deposit_bytes) + alignments;
+  };
+  const auto fits = [&](std::int64_t copies) { return machine.fits(threads, scratch_for(copies), 2); };
+
+  ScatterSchedule schedule{.team_size = threads, .indices = indices};
+  if (span > 0 && fits(1)) {
+    schedule.span = static_cast<int>(span);
+    schedule.copies = fits(threads) ? threads : 1;
+    while (2 * schedule.copies < threads && scratch_for(2 * schedule.copies) <= bytes_for_shared_copies &&
+           fits(2 * schedule.copies))
+      schedule.copies *= 2;
+  }
+  schedule.scratch_bytes = scratch_for(schedule.copies);
+
+  // Each team adds its copy to the output, so with a large copy there are only as many as surely run at once.
+  std::int64_t teams = max_waves * machine.teams_per_wave();
+  if (indices / teams < 64 * schedule.span) teams = divide_up(machine.teams_per_wave(), 2);
+  schedule.indices_per_thread = divide_up(indices, teams * threads);
+  schedule.group_bits = std::countr_zero(static_cast<unsigned>(threads));
+  if (schedule.copies != threads && schedule.indices_per_thread >= 4) {
+    // The closer a thread's indices are, the more of them go to one place. Eight threads with four each
+    // still load whole cache lines.
+    schedule.group_bits = std::min(schedule.group_bits, 3);
+    schedule.block_bits = 2;
+    schedule.indices_per_thread = 4 * divide_up(schedule.indices_per_thread, 4);
+  }
+  schedule.teams = static_cast<int>(divide_up(indices, schedule.indices_per_thread * threads));
+  return schedule;
+}
+
+HostScatter host_scatter(int threads, std::int64_t indices, std::int64_t span, std::size_t element_bytes,
+                         std::size_t outbox_bytes) {
+  // Two lines, which some processors fetch together, lie between copies.
+  const auto per_line = static_cast<std::int64_t>(divide_up(128, static_cast<std::int64_t>(element_bytes)));
+  const std::int64_t copy_length = (divide_up(span, per_line) + 1) * per_line;
+  const std::int64_t tasks = std::min<std::int64_t>(threads, indices);
+  const auto fit = static_cast<std::int64_t>(max_host_workspace / element_bytes) / copy_length;
+  // Clearing and adding an element of a copy costs a small part of what an outbox does for a value.
+  const bool pays = (tasks - 1) * span <= 4 * indices;
+  if (tasks - 1 <= fit && pays) return {tasks, true, copy_length};
+  return {std::min(tasks, static_cast<std::int64_t>(max_host_workspace / outbox_bytes)), false, 0};
+}
+
+}  // namespace stiva::detail::scattering
