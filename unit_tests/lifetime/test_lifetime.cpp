@@ -30,6 +30,14 @@ __attribute__((noinline)) void operator delete(void* memory) noexcept { std::fre
 __attribute__((noinline)) void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
   std::free(memory);
 }
+// The standard library's operator delete for these calls free.
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  ++heap_allocations;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, std::max(static_cast<std::size_t>(alignment), sizeof(void*)), bytes + 1) != 0)
+    throw std::bad_alloc();
+  return memory;
+}
 #endif
 
 namespace stiva::test {

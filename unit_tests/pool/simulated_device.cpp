@@ -128,9 +128,8 @@ void SimulatedDevice::wait_for_all_streams() {
 void SimulatedDevice::check_and_fill(const pool::Stream* stream, std::span<const pool::MemoryRange> ranges) {
   if (stream == nullptr || is_host_accessible()) return pool::host_patterns().check_and_fill(nullptr, ranges);
   for (const pool::MemoryRange& range : ranges)
-    static_cast<const Stream*>(stream)->queue(range.begin, range.bytes, [this, range] {
-      pool::host_patterns().check_and_fill(nullptr, {&range, 1});
-    });
+    static_cast<const Stream*>(stream)->queue(
+        range.begin, range.bytes, [range] { pool::host_patterns().check_and_fill(nullptr, {&range, 1}); });
 }
 
 void SimulatedDevice::Stream::hold() const {
