@@ -70,6 +70,7 @@ Shard& ShardTable::mine() {
   return by_thread_.get([&] {
     auto shard = std::make_unique<Shard>();
     const std::lock_guard lock(mutex_);
+    shard->is_first = all_.empty();
     all_.push_back(shard.get());
     return shard;
   });

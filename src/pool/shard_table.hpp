@@ -19,6 +19,7 @@ struct alignas(128) Shard {
   ArenaTable arenas;
   ChunkList unpooled;            ///< loans with an allocation of their own
   std::size_t scratch_peak = 0;  ///< of arenas before they were trimmed
+  bool is_first = false;
 };
 
 /// The shards of a memory space, and their exact peak. The peak is split into quotas, so a shard that stays

@@ -9,7 +9,10 @@ namespace stiva::pool {
 Arena& SpacePool::find_or_add_arena(Locked& locked, StreamId stream) {
   ArenaTable& arenas = locked.shard.arenas;
   if (Arena* found = arenas.find(stream)) return *found;
-  const Pin added(arenas.add(std::make_unique<Arena>(stream, locked.shard.chunks, options_.smallest_block)));
+  std::size_t smallest_block = options_.smallest_block;
+  if (!locked.shard.is_first)
+    smallest_block = std::min(smallest_block, options_.smallest_block_of_later_threads);
+  const Pin added(arenas.add(std::make_unique<Arena>(stream, locked.shard.chunks, smallest_block)));
   while (Arena* victim = arenas.choose_victim()) {
     Retired retired;
     empty_arena(locked, *victim, retired);
@@ -61,7 +64,7 @@ void SpacePool::update_ceiling(Arena& arena) { arena.ceiling = arena.capacity() 
 // Threads and streams that take turns can share a block. Those that overlap raise the peak, and so get their
 // own.
 bool SpacePool::adopt(Locked& locked, Arena& arena, std::size_t span) {
-  if (arena.is_small(span)) return false;
+  if (arena.is_small(span) || span <= options_.smallest_block / 4) return false;
   std::unique_ptr<Block> block;
   {
     const Unlocked unlocked(locked);

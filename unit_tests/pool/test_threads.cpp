@@ -35,6 +35,19 @@ TEST(Threads, ThatOverlapGetBlocksOfTheirOwn) {
   EXPECT_EQ(rig.usage(), (Usage{0, threads * 2 * MiB, threads * 2 * MiB, threads, 0}));
 }
 
+TEST(Threads, WithSmallLocksStayWithinTheSettledBoundTogether) {
+  Rig rig;
+  constexpr std::size_t threads = 16;
+  std::barrier turn(threads);
+  on_threads(threads, [&](std::size_t) {
+    Lock lock(rig);
+    for (int i = 0; i < 4; ++i) lock.take(8000);
+    turn.arrive_and_wait();
+  });
+  EXPECT_EQ(rig.usage().peak, threads * 4 * 8000);
+  EXPECT_LE(rig.usage().reserved, 2 * MiB);
+}
+
 TEST(Threads, ThatTakeTurnsShareABlockAndAPeak) {
   Rig rig;
   constexpr std::size_t threads = 6;
