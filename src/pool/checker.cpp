@@ -20,19 +20,6 @@ Pattern fresh_pattern(const Chunk& loan) {
                                                                               : 0xffffffff;
 }
 
-/// For memory that must not be touched. Arithmetic has to change it, which rules out a quiet NaN.
-Pattern guard_pattern(const Chunk& loan) {
-  // Signalling NaNs, which arithmetic makes quiet.
-  if (loan.values == ValueKind::Float) return 0x7fa5a5a5;
-  if (loan.values == ValueKind::Double) return 0x7ff5a5a5;
-  // A huge negative integer, and close to zero in every floating type.
-  return 0x8bad8bad;
-}
-
-Pattern released_pattern(const Chunk& loan) {
-  return loan.values == ValueKind::Integer ? Checker::other_poison : guard_pattern(loan);
-}
-
 std::string place_of(const char* file, int line) {
   return detail::printable(file) + ':' + std::to_string(line);
 }
@@ -95,6 +82,20 @@ Checker::Expectation Checker::expect(const Chunk& loan, std::byte* begin, std::b
                                      const char* finding) {
   return {begin,     end,       pattern,   finding,   std::string(loan.label.text()),
           loan.file, loan.line, loan.data, loan.bytes};
+}
+
+// Arithmetic has to change it, which rules out a quiet NaN.
+Pattern Checker::guard_pattern(const Chunk& loan) const {
+  // Signalling NaNs, which arithmetic makes quiet. But a GPU's atomic addition of doubles leaves any NaN as
+  // it is, so there the pattern is -5.8e9: absurd when read, yet changed by adding a millionth.
+  if (loan.values == ValueKind::Float) return 0x7fa5a5a5;
+  if (loan.values == ValueKind::Double) return resource_.name() == "Host" ? 0x7ff5a5a5 : 0xc1f5a5a5;
+  // A huge negative integer, and close to zero in every floating type.
+  return 0x8bad8bad;
+}
+
+Pattern Checker::released_pattern(const Chunk& loan) const {
+  return loan.values == ValueKind::Integer ? other_poison : guard_pattern(loan);
 }
 
 void Checker::lent(const Chunk& loan, const Stream& stream) {

@@ -46,6 +46,8 @@ class Checker {
   static Queued& queued();
   static Expectation expect(const Chunk& loan, std::byte* begin, std::byte* end, Pattern pattern,
                             const char* finding);
+  Pattern guard_pattern(const Chunk& loan) const;
+  Pattern released_pattern(const Chunk& loan) const;
   /// Removes what is expected of the released loans in a range.
   std::vector<Expectation> reclaim(std::byte* begin, std::byte* end);
   /// Both lists are in order of address.

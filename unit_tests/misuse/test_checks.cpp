@@ -53,24 +53,26 @@ TYPED_TEST(ChecksDeathTest, AWriteAfterReleaseStopsItAtTheNextLoanOrAtFinalize) 
 
 TYPED_TEST(ChecksDeathTest, ArithmeticIsSeenLikeAWrite) {
   if (has_asan) GTEST_SKIP();
-  const auto expect_named = [](void (*add)(int, bool)) {
+  const auto expect_named = [](const char* type, void (*add)(int, bool)) {
+    SCOPED_TRACE(type);
     add(9, false);
     EXPECT_DEATH(add(10, false), "past the end of \"sums\"");
     EXPECT_DEATH(add(3, true), "after release to \"sums\"");
   };
-  expect_named(add_one<TypeParam, double>);
-  expect_named(add_one<TypeParam, float>);
-  expect_named(add_one<TypeParam, Particle>);
-  expect_named(add_one<TypeParam, Kokkos::Experimental::half_t>);
+  expect_named("double", add_one<TypeParam, double>);
+  expect_named("float", add_one<TypeParam, float>);
+  expect_named("struct", add_one<TypeParam, Particle>);
+  expect_named("half", add_one<TypeParam, Kokkos::Experimental::half_t>);
 }
 
-TYPED_TEST(ChecksDeathTest, ReleasedValuesReadAsNaN) {
+TYPED_TEST(ChecksDeathTest, ReleasedValuesReadAsPoison) {
   if (has_asan) GTEST_SKIP();
   ScratchLock scratch{TypeParam()};
   const auto doubles = scratch_zeros<double*>(scratch, "doubles", 3);
   const auto floats = scratch_zeros<float*>(scratch, "floats", 3);
   scratch.release();
-  EXPECT_TRUE(std::isnan(last_of(doubles)) && std::isnan(last_of(floats)));
+  EXPECT_TRUE(is_device<TypeParam> ? last_of(doubles) < -5e9 : std::isnan(last_of(doubles)));
+  EXPECT_TRUE(std::isnan(last_of(floats)));
 }
 
 TYPED_TEST(ChecksDeathTest, ACrashOnReleasedIndicesPointsToThem) {

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <cmath>
+
 #include "rig.hpp"
 
 namespace stiva::test {
@@ -54,10 +56,17 @@ void add_one(void* memory) {
   *element = static_cast<T>(*element + 1);
 }
 
+/// As a GPU's atomic addition, which leaves every bit of a NaN.
+void add_a_millionth_to_a_number(void* memory) {
+  auto* const element = static_cast<double*>(memory);
+  if (!std::isnan(*element)) *element += 1e-6;
+}
+
 TEST(ArithmeticDeathTest, IsFoundForEveryKindOfValue) {
   using pool::ValueKind;
   const std::pair<ValueKind, void (*)(void*)> sums[] = {{ValueKind::Float, add_one<float>},
                                                         {ValueKind::Double, add_one<double>},
+                                                        {ValueKind::Double, add_a_millionth_to_a_number},
                                                         {ValueKind::OtherFloating, add_one<long double>},
                                                         {ValueKind::Integer, add_one<char>},
                                                         {ValueKind::Integer, add_one<std::int64_t>},
