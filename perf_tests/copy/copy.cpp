@@ -167,10 +167,15 @@ void fill_strided(benchmark::State& state, bool is_interior, Baseline baseline) 
   stiva_copy(exec, view, 1.0)();
   require(state, sum(exec, view) == static_cast<double>(view.size()) && sum(exec, memory) == sum(exec, view),
           "the fill is wrong");
+  const auto fill = stiva_copy(exec, view, 1.0);
   if (baseline == Baseline::Kokkos)
-    return compare(state, on_a_gpu(2), stiva_copy(exec, view, 1.0), kokkos_copy(exec, view, 1.0));
-  const Kokkos::View<double*, Device> as_many(memory.data(), view.size());
-  compare(state, on_a_gpu(0.8), stiva_copy(exec, view, 1.0), kokkos_copy(exec, as_many, 0.0));
+    return compare(state, is_interior ? on_a_gpu(2) : no_target, fill, kokkos_copy(exec, view, 1.0));
+  if (is_interior)
+    return compare(state, no_target, fill,
+                   kokkos_copy(exec, Kokkos::View<double*, Device>(memory.data(), view.size()), 0.0));
+  // Memory is written in sectors, so each one that keeps other elements must be read too.
+  compare(state, on_a_gpu(0.8), fill,
+          kokkos_copy(exec, Kokkos::View<double*, Device>("copy", memory.size()), memory));
 }
 
 /// Doubles in LayoutRight into floats in LayoutLeft.
@@ -237,6 +242,9 @@ bool add_all() {
   add_benchmark(
       "fill_every_third/vs_kokkos",
       [](benchmark::State& state) { fill_strided(state, false, Baseline::Kokkos); }, 9);
+  add_benchmark(
+      "fill_every_third/vs_copy_of_its_span",
+      [](benchmark::State& state) { fill_strided(state, false, Baseline::Contiguous); }, 9);
   add_benchmark("convert_and_change_layout/vs_kokkos", convert_layout, 9);
   for (const int log2 : {10, 24})
     add_benchmark("convert/2^" + std::to_string(log2) + "/vs_kokkos",

@@ -24,12 +24,15 @@ struct Keyed {
 
   Keyed(int log2_keys, bool is_sorted)
       : ours("ours", 1 << log2_keys), theirs("theirs", 1 << log2_keys), scatter(theirs) {
-    draw_keys(log2_keys, is_sorted);
+    draw(log2_keys, is_sorted);
   }
-  void draw_keys(int log2_keys, bool is_sorted) const {
+  void draw(int log2_keys, bool is_sorted) const {
     const auto key = keys;
+    const auto value = x;
     Kokkos::parallel_for(
-        "keys", elements, KOKKOS_LAMBDA(int i) {
+        "draw", elements, KOKKOS_LAMBDA(int i) {
+          // Sizes vary, and sums are still exact.
+          value(i) *= 1 << mixed(i + elements) % 20;
           key(i) = is_sorted ? i >> (log2_keyed - log2_keys) : static_cast<int>(mixed(i) >> (32 - log2_keys));
         });
   }

@@ -46,7 +46,7 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPla
 
 bool has_short_outputs(const AxisPlan& plan) { return plan.reduced.size < 256; }
 
-GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread) {
+GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread, int pack_width) {
   // These teams are short-lived, and a small one spends less of its life at the barrier.
   const int team_size = std::min(machine.team_size, 128);
   const auto length = static_cast<int>(std::max<std::int64_t>(plan.reduced.size, 1));
@@ -54,7 +54,11 @@ GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_pe
   const auto tiles_with = [&](int lanes) {
     return divide_up(grid.outputs, team_size / lanes * outputs_per_thread);
   };
-  if (grid.lanes_are_adjacent) {
+  if (pack_width != 0) {
+    const int pairs = std::max(length / (2 * pack_width), 1);
+    grid.lanes_are_adjacent = true;
+    grid.lanes = static_cast<int>(divide_up(pairs, divide_up(pairs, std::min(team_size, 8))));
+  } else if (grid.lanes_are_adjacent) {
     // One lane loads a very short output whole. Otherwise more lanes with two elements each touch fewer
     // lines.
     grid.lanes =

@@ -9,7 +9,7 @@ ScanSchedule scan_schedule(const Machine& machine, std::int64_t steps, int deepe
   // Several waves let the device even out its load. One team scans the totals of them all.
   constexpr std::int64_t max_waves = 4;
   // A second launch takes longer than a few more steps in each thread do.
-  constexpr std::int64_t rounds_in_one_team = 3;
+  constexpr std::int64_t rounds_in_one_team = 5;
 
   const std::int64_t rounds = std::max<std::int64_t>(divide_up(steps, machine.team_size), 1);
   const std::int64_t wave = machine.teams_per_wave();

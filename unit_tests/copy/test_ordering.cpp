@@ -64,6 +64,7 @@ TYPED_TEST(CopyOrdering, WorkOnTheHostComesAfterTheInstancesEarlierWork) {
 
 TEST(CopyOrderingOnADevice, CopiesWithinItsReachDoNotWait) {
   if (!is_device<DefaultExec>) GTEST_SKIP() << "needs a device";
+  if (detail::settings().check) GTEST_SKIP() << "checking the staging's guards waits";
   constexpr int count = 1 << 20;
   const auto exec = new_instance<DefaultExec>();
   const auto first = ints<Pinned>("first", Values(count));

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
 #include <cfenv>
 #include <cstdint>
 #include <stdexcept>
@@ -59,7 +60,7 @@ void check_random_layouts() {
     for (int round = 0; round < 6; ++round) {
       const std::size_t extents[] = {1 + random() % 7, 1 + random() % 700, 1 + random() % 7};
       const auto x_layout = layout_for(extents), y_layout = round % 2 == 0 ? x_layout : layout_for(extents);
-      ExactAccumulator sum, dot;
+      [[maybe_unused]] ExactAccumulator sum, dot;
       for (std::size_t n = 0; n < extents[0] * extents[1] * extents[2]; ++n) {
         sum += input.x[offset(x_layout, n)];
         dot.add_product(input.x[offset(x_layout, n)], input.y[offset(y_layout, n)]);
@@ -138,9 +139,11 @@ TYPED_TEST(Exact, IsOneLabelledKernelOnceWarm) {
   const ToolsLog returned = log_tools([&] { EXPECT_EQ(exact_dot(exec, x, x), 100'000); });
   EXPECT_THAT(returned.kernels, testing::ElementsAre("stiva::exact_dot"));
   EXPECT_THAT(returned.allocations, testing::IsEmpty());
-  // A host that polls, or that has done the work itself, needs no fence.
-  const bool fences = is_device<TypeParam> && !detail::machine_of(exec).can_poll;
-  EXPECT_EQ(returned.fences, std::vector<std::string>(fences ? 1 : 0, "stiva::exact_dot"));
+  // A host that has done the work itself needs no fence. One that polls makes one only if the device is busy.
+  const std::size_t at_least = is_device<TypeParam> && !detail::machine_of(exec).can_poll ? 1 : 0;
+  const std::size_t at_most = is_device<TypeParam> ? 1 : 0;
+  EXPECT_EQ(returned.fences, std::vector<std::string>(std::clamp(returned.fences.size(), at_least, at_most),
+                                                      "stiva::exact_dot"));
 }
 
 TYPED_TEST(Exact, ServesManyHostThreads) {

@@ -114,7 +114,7 @@ using MatrixWith = Kokkos::View<double**, LayoutLeft, Exec, Kokkos::MemoryTraits
 STIVA_BACKEND_SUITE(ViewKinds);
 
 TYPED_TEST(ViewKinds, Const) {
-  const Kokkos::View<const double**, LayoutLeft, TypeParam, Kokkos::MemoryRandomAccess> view =
+  const Kokkos::View<const double**, LayoutLeft, TypeParam, Kokkos::MemoryTraits<Kokkos::RandomAccess>> view =
       matrix_of_numbers<TypeParam>();
   check_reading_calls(TypeParam(), view);
 }

@@ -97,7 +97,7 @@ TYPED_TEST(GpuKernels, ReduceAFunctorOverABox) {
     using Functor = AddWeighted<decltype(x.view)>;
     const Kokkos::MDRangePolicy<TypeParam, Kokkos::Rank<3>> policy(
         {0, 0, 0}, {x.extents[0], x.extents[1], x.extents[2]});
-    reduction::reduce_box_on_device<void>("box", launcher, reduction::box_of(policy), Functor{x.view}, total);
+    reduction::reduce_box_on_device<void>("box", launcher, detail::box_of(policy), Functor{x.view}, total);
     EXPECT_EQ(total, expected);
   });
 }
@@ -115,7 +115,7 @@ struct CountResidues {
 TYPED_TEST(GpuKernels, ReduceValuesAndArraysOverARange) {
   for_random_views<TypeParam>(7, [](auto& launcher, const auto& x) {
     const auto length = static_cast<std::int64_t>(x.view.size());
-    const auto box = reduction::box_of(Kokkos::RangePolicy<TypeParam>(5, 5 + length));
+    const auto box = detail::box_of(Kokkos::RangePolicy<TypeParam>(5, 5 + length));
     std::int64_t total = -1;
     reduction::reduce_box_on_device<void>("range", launcher, box, AddIndex(), total);
     EXPECT_EQ(total, length * (length + 9) / 2);
@@ -139,7 +139,7 @@ TYPED_TEST(GpuKernels, DeliverAValueThatLooksUnwritten) {
   detail::Launcher launcher(exec);
   std::uint64_t total = 0;
   reduction::reduce_box_on_device<void>("unlucky", launcher,
-                                        reduction::box_of(Kokkos::RangePolicy<TypeParam>(0, 1)),
+                                        detail::box_of(Kokkos::RangePolicy<TypeParam>(0, 1)),
                                         GiveOnce{detail::unwritten_word}, total);
   EXPECT_EQ(total, detail::unwritten_word);
 }

@@ -81,7 +81,8 @@ TYPED_TEST(PooledViews, ResizeAsKokkosDoes) {
   Matrix<TypeParam> ours = holding(Matrix<TypeParam>("grid", 2, 3), counting(6, 1));
   Matrix<TypeParam> theirs = holding(Matrix<TypeParam>("grid", 2, 3), counting(6, 1));
   const Matrix<TypeParam> first = ours;
-  for (const auto& [rows, columns] : {std::pair(3, 2), {3, 2}, {5, 40}, {2, 1}, {0, 4}, {2, 2}}) {
+  for (const auto& [rows, columns] :
+       std::vector<std::pair<int, int>>{{3, 2}, {3, 2}, {5, 40}, {2, 1}, {0, 4}, {2, 2}}) {
     holding(pooled_view<int*>(exec, "dirt", 200), Values(200, -1));
     pooled_resize(exec, ours, rows, columns);
     Kokkos::resize(theirs, rows, columns);

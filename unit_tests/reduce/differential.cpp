@@ -174,7 +174,7 @@ TYPED_TEST(LikeKokkos, OverBoxes) {
     const int width = 1 + begin % 300;
     std::array<double, 2> totals{7, 7};
     reduce("tagged",
-           MDRangePolicy<TypeParam, Rank<2, Iterate::Left, Iterate::Right>, Twice>(
+           MDRangePolicy<TypeParam, Rank<2, Iterate::Left, Iterate::Right>, Twice, Kokkos::IndexType<long>>(
                {-3, begin}, {width - 3, begin + length / width}),
            AddOverBox(), totals[0]);
     reduce("rank 5",

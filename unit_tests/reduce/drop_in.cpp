@@ -213,7 +213,7 @@ TYPED_TEST(DropIn, CombinesReducersVariablesAndViews) { check_combined<TypeParam
 
 TYPED_TEST(DropIn, VisitsEachPointOfABoxOnce) {
   for (const std::array<int, 3>& extents :
-       {std::array{1, 1, 1}, {4, 0, 4}, {3, 5, 40'001}, {40'001, 3, 2}, {67, 131, 71}}) {
+       std::vector<std::array<int, 3>>{{1, 1, 1}, {4, 0, 4}, {3, 5, 40'001}, {40'001, 3, 2}, {67, 131, 71}}) {
     check_each_point_is_visited_once<TypeParam, Kokkos::Iterate::Left>(extents);
     check_each_point_is_visited_once<TypeParam, Kokkos::Iterate::Right>(extents);
   }

@@ -157,11 +157,11 @@ TYPED_TEST(BySegment, RefuseMismatchesBeforeAnyKernel) {
   const TypeParam exec;
   const auto x = filled<TypeParam>(4), out = filled<TypeParam>(3);
   const auto by = segments(view_of<TypeParam>(std::vector{0, 1, 4}));
+  const Kokkos::View<double*, TypeParam> inside(x.data() + 2, 2);
   const ToolsLog log = log_tools([&] {
     EXPECT_THAT([&] { sum(exec, x, by, out); }, throws<std::invalid_argument>("must be one more", "(3)"));
-    EXPECT_THAT([&] { sum(exec, x, by, decltype(out)(x.data() + 2, 2)); },
-                throws<std::invalid_argument>("shares elements"));
-    sum(exec, x, segments(decltype(by.offsets)()), Kokkos::View<double*, TypeParam>());
+    EXPECT_THAT([&] { sum(exec, x, by, inside); }, throws<std::invalid_argument>("shares elements"));
+    sum(exec, x, segments(Kokkos::View<int*, TypeParam>()), Kokkos::View<double*, TypeParam>());
   });
   EXPECT_THAT(log.kernels, testing::IsEmpty());
 }
@@ -173,13 +173,13 @@ TYPED_TEST(BySegment, StayInsideWithOffsetsOutOfRange) {
   std::vector<double> values(length + 2 * margin, std::numeric_limits<double>::quiet_NaN());
   std::fill_n(values.begin() + margin, length, 1);
   const auto memory = view_of<TypeParam>(values), outputs = filled<TypeParam>(count + 2 * margin);
-  const decltype(memory) x(memory.data() + margin, length), out(outputs.data() + margin, count);
+  using Vector = Kokkos::View<double*, TypeParam>;
+  const Vector x(memory.data() + margin, length), out(outputs.data() + margin, count);
   if (detail::settings().check) {
+    const Vector two(out.data(), 2);
     const auto with = [&](int middle) {
-      return [=] {
-        sum(exec, x, segments(view_of<TypeParam>(std::vector{5, middle, length})),
-            decltype(out)(out.data(), 2));
-      };
+      const auto by = segments(view_of<TypeParam>(std::vector{5, middle, length}));
+      return [=] { sum(exec, x, by, two); };
     };
     EXPECT_THAT(with(4), throws<std::invalid_argument>("offset 1", "is 4", "less than the one before"));
     EXPECT_THAT(with(-1), throws<std::invalid_argument>("offset 1", "is -1", "outside"));

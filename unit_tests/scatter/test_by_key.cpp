@@ -114,11 +114,12 @@ TYPED_TEST(ByKeys, RefuseMismatchesBeforeAnyKernel) {
   const TypeParam exec;
   const Kokkos::View<double*, TypeParam> x("x", 4), out("out", 2);
   const Kokkos::View<int*, TypeParam> few("few", 3), keys("keys", 4);
+  const Kokkos::View<double*, TypeParam> over_keys(reinterpret_cast<double*>(keys.data()), 2);
   const ToolsLog log = log_tools([&] {
     EXPECT_THAT([&] { sum(exec, x, by_key(few), out); },
                 throws<std::invalid_argument>("\"few\" (3)", "differ"));
     EXPECT_THAT([&] { sum(exec, x, by_key(keys), x); }, throws<std::invalid_argument>("shares elements"));
-    EXPECT_THAT([&] { sum(exec, x, by_key(keys), decltype(out)(reinterpret_cast<double*>(keys.data()), 2)); },
+    EXPECT_THAT([&] { sum(exec, x, by_key(keys), over_keys); },
                 throws<std::invalid_argument>("shares elements"));
   });
   EXPECT_THAT(log.kernels, testing::IsEmpty());

@@ -24,7 +24,7 @@ ToolsLog log_tools(const Work& work) {
   struct Restore {
     tools::EventSet before = tools::get_callbacks();
     ~Restore() { tools::set_callbacks(before); }
-  } const restore;
+  } const restore{};
   seen = {};
   const auto kernel = [](const char* label, std::uint32_t instance, std::uint64_t*) {
     seen.kernels.emplace_back(label);

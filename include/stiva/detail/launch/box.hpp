@@ -11,9 +11,11 @@
 
 namespace stiva::detail {
 
-/// The indices of a RangePolicy or an MDRangePolicy, the fastest dimension first.
-template <class Index, int Rank, bool Reversed>
+/// The indices of a RangePolicy or an MDRangePolicy, the fastest dimension first. The functor gets them as
+/// Arguments.
+template <class Index, int Rank, bool Reversed, class Argument = Index>
 struct Box {
+  using index_type = Index;
   static constexpr int rank = Rank;
 
   std::int64_t lower[Rank];
@@ -43,7 +45,7 @@ struct Box {
   KOKKOS_FORCEINLINE_FUNCTION static void add(const Rules& rules, typename Rules::Value& value,
                                               const std::int64_t (&point)[Rank],
                                               std::integer_sequence<int, D...>) {
-    rules.add(value, static_cast<Index>(point[Reversed ? Rank - 1 - D : D])...);
+    rules.add(value, static_cast<Argument>(point[Reversed ? Rank - 1 - D : D])...);
   }
 };
 
@@ -69,10 +71,9 @@ auto box_of(const Kokkos::MDRangePolicy<Traits...>& policy) {
   constexpr bool reversed = Policy::inner_direction == Kokkos::Iterate::Right;
   // On a host, Kokkos adds the index to an offset of 64 bits, and a templated functor gets the sum's type.
   using Index = typename Policy::index_type;
-  Box<std::conditional_t<is_device<typename Policy::execution_space>, Index,
-                         std::common_type_t<Index, std::int64_t>>,
-      rank, reversed>
-      box;
+  using Argument = std::conditional_t<is_device<typename Policy::execution_space>, Index,
+                                      std::common_type_t<Index, std::int64_t>>;
+  Box<Index, rank, reversed, Argument> box;
   for (int d = 0; d < rank; ++d) {
     const int own = reversed ? rank - 1 - d : d;
     const std::int64_t length = policy.m_upper[own] - policy.m_lower[own];

@@ -45,7 +45,7 @@ STIVA_API GridShape grid_for(const Machine& machine, std::int64_t items);
 /// The machine with teams small enough to hold a State for each thread.
 template <class State>
 Machine fitted_for(const Machine& machine) {
-  return machine.fitted(team_array_bytes<State>);
+  return machine.fitted(team_array_bytes<Cell<State>>);
 }
 
 /// Where a thread stands in its team's tile.
@@ -84,7 +84,7 @@ struct GridKernel {
     const std::int64_t output = std::int64_t{tile} * grid.columns + position.column;
     const bool has_work = one || (output < outputs && position.lane < grid.lanes);
     const bool leads = has_work && position.lane == 0;
-    State* const cell = team_array<State>(team, grid.team_size) + team.team_rank();
+    Cell<State>* const cell = team_array<Cell<State>>(team, grid.team_size) + team.team_rank();
 
     State state = has_work
                       ? work.accumulate(output, part * grid.lanes + position.lane, grid.parts * grid.lanes)
@@ -136,11 +136,12 @@ void run_grid(const std::string& label, Launcher<Exec>& launcher, GridKernel<Exe
         static_cast<State*>(launcher.workspace.device(grid.parts * grid.outputs * sizeof(State)));
   }
   launch_teams(label, launcher.exec, launcher.machine,
-               {grid.tiles * grid.parts, grid.team_size, team_array_bytes<State>(grid.team_size)}, kernel);
+               {grid.tiles * grid.parts, grid.team_size, team_array_bytes<Cell<State>>(grid.team_size)},
+               kernel);
 }
 
 /// Beyond this, the teams' writes to the host take longer than a join on the device.
-inline constexpr int max_parts_for_the_host = 256;
+inline constexpr int max_parts_for_the_host = 128;
 
 inline bool suits_the_host(const Machine& machine, const GridShape& grid) {
   return machine.can_poll && grid.parts > 1 && grid.parts <= std::min(grid.lanes, max_parts_for_the_host);

@@ -64,21 +64,32 @@ KOKKOS_FORCEINLINE_FUNCTION T* team_array(const Team& team, int count) {
   return static_cast<T*>(team.team_shmem().get_shmem_aligned(count * sizeof(T), alignof(T)));
 }
 
+/// A State in a team array. Large ones are an odd number of words apart, or all would start in one bank.
+template <class State, bool IsPadded = (sizeof(State) > 16 && sizeof(State) / alignof(State) % 2 == 0)>
+struct Cell {
+  State state;
+};
+template <class State>
+struct Cell<State, true> {
+  State state;
+  char padding[alignof(State)];
+};
+
 inline constexpr int join_radix = 8;
 
 /// Joins the states of `lanes` threads into that of lane 0, in a fixed order. Every thread of the team calls
 /// it. `cell` is this thread's place in a team array, and the next lane's is `pitch` further on.
 template <class Team, class Work, class State>
-KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Team& team, const Work& work, State& state, State* cell,
-                                            int pitch, int lane, int lanes) {
+KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Team& team, const Work& work, State& state,
+                                            Cell<State>* cell, int pitch, int lane, int lanes) {
   constexpr int radix = join_radix;
   for (int left = lanes; left > 1;) {
     const int next = (left + radix - 1) / radix;
-    if (lane >= next && lane < left) *cell = state;
+    if (lane >= next && lane < left) cell->state = state;
     team.team_barrier();
     if (lane < next) {
       for (int k = 1; k < radix; ++k) {
-        if (lane + k * next < left) work.join(state, cell[k * next * pitch]);
+        if (lane + k * next < left) work.join(state, cell[k * next * pitch].state);
       }
     }
     left = next;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <stiva/detail/launch/box.hpp>
 #include <stiva/detail/launch/grid.hpp>
@@ -32,8 +33,6 @@ template <class Box, class Rules>
 KOKKOS_FORCEINLINE_FUNCTION void add_share(const Box& box, const BoxSchedule& schedule, const Rules& rules,
                                            typename Rules::Value& value, int thread,
                                            [[maybe_unused]] int threads) {
-  constexpr int slowest = Box::rank - 1;
-  std::int64_t point[Box::rank];
   if constexpr (Box::rank == 1) {
     // A team's indices are neighbours, as in Kokkos, so that what they gather is in its cache.
     const int team_size = schedule.grid.team_size;
@@ -44,9 +43,14 @@ KOKKOS_FORCEINLINE_FUNCTION void add_share(const Box& box, const BoxSchedule& sc
     auto depth = static_cast<int>(schedule.depth);
     if (left <= (schedule.depth - 1) * team_size)
       depth = static_cast<int>((left - 1) >> schedule.team_bits) + 1;
-    point[0] = box.lower[0] + first;
-    for (int round = 0; round < depth; ++round, point[0] += team_size) Box::add(rules, value, point);
+    // Counting in 64 bits, where the index has 32, costs a gather half as many registers again.
+    using Index = typename Box::index_type;
+    auto index = static_cast<std::make_unsigned_t<Index>>(box.lower[0] + first);
+    for (int round = 0; round < depth; ++round, index += team_size)
+      rules.add(value, static_cast<Index>(index));
   } else {
+    constexpr int slowest = Box::rank - 1;
+    std::int64_t point[Box::rank];
     for (std::int64_t item = thread; item < schedule.items; item += threads) {
       box.locate(item, point);
       const std::int64_t segment = point[slowest] - box.lower[slowest];

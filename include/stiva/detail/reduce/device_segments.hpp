@@ -22,7 +22,7 @@ struct RangeTable {
   using Element = typename Op::Element;
   using State = typename Op::State;
   // Both are odd, so that neighbouring threads start in different banks.
-  static constexpr int chunk = sizeof(Element) <= 4 ? 15 : sizeof(Element) <= 8 ? 7 : 3;
+  static constexpr int chunk = sizeof(Element) <= 4 ? 15 : sizeof(Element) <= 8 ? 13 : 5;
   static constexpr int group = 15;
 
   Element* elements;
@@ -53,10 +53,11 @@ struct RangeTable {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add(State& state, int begin, int end) const {
-    const int first_chunk = (begin + chunk - 1) / chunk, last_chunk = Kokkos::max(end / chunk, first_chunk);
+    if (end - begin < 2 * chunk) return add_all(state, begin, end);
+    const int first_chunk = (begin + chunk - 1) / chunk, last_chunk = end / chunk;
     const int first_group = (first_chunk + group - 1) / group;
     const int last_group = Kokkos::max(last_chunk / group, first_group);
-    add_all(state, begin, Kokkos::min(first_chunk * chunk, end));
+    add_all(state, begin, first_chunk * chunk);
     join_all(state, chunks, first_chunk, Kokkos::min(first_group * group, last_chunk));
     join_all(state, groups, first_group, last_group);
     join_all(state, chunks, last_group * group, last_chunk);
@@ -88,6 +89,8 @@ struct SegmentKernel {
   using Table = RangeTable<Op>;
   using Element = typename Op::Element;
   using State = typename Op::State;
+
+  static constexpr int resident_teams = sizeof(State) <= 8 ? 4 : 1;
 
   /// Beside the table, the open segment's state before and after a tile.
   static constexpr std::size_t scratch_bytes(int threads) {
@@ -131,20 +134,23 @@ struct SegmentKernel {
         return static_cast<int>(Kokkos::clamp<std::int64_t>(path.start_of(segment) - begin, 0, count));
       };
 
-      // Every load from memory comes before the first barrier.
+      // The loads from memory come before the first barrier.
       Element loaded[Table::chunk] = {};
       for (int k = 0; k < Table::chunk; ++k) {
         if (lane + k * team_size < count) loaded[k] = job.values[begin + lane + k * team_size];
       }
       const std::int64_t next = first_segment(Kokkos::min(tile + 2, tiles));
-      int from = place_of(first + lane), to = place_of(first + lane + 1);
+      const auto range_of = [&](std::int64_t segment) {
+        return Kokkos::pair(place_of(segment), place_of(segment + 1));
+      };
+      auto range = range_of(first + lane), next_range = range_of(first + lane + team_size);
       team.team_barrier();
       for (int k = 0; k < Table::chunk; ++k) elements[lane + k * team_size] = loaded[k];
       table.build(team, count);
 
       for (std::int64_t segment = first + lane; segment <= last;) {
         State state = segment == first ? open[tile & 1] : Op::start();
-        table.add(state, from, to);
+        table.add(state, range.first, range.second);
         if (segment == last)
           open[(tile + 1) & 1] = state;
         else if (segment == head)
@@ -152,8 +158,8 @@ struct SegmentKernel {
         else
           job.store(segment, state);
         segment += team_size;
-        from = place_of(segment);
-        to = place_of(segment + 1);
+        range = next_range;
+        next_range = range_of(segment + team_size);
       }
       first = last;
       last = next;
@@ -168,7 +174,7 @@ void reduce_segments_on_device(const char* label, Launcher<Exec>& launcher, Segm
   using Kernel = SegmentKernel<Exec, Op, Index, Out>;
   using State = typename Op::State;
   constexpr int max_waves = 4, lanes_per_carry = 32;
-  const Machine machine = launcher.machine.fitted(Kernel::scratch_bytes);
+  const Machine machine = launcher.machine.fitted(Kernel::scratch_bytes, Kernel::resident_teams);
   const int tile_length = machine.team_size * Kernel::Table::chunk;
   const std::int64_t tiles = divide_up(job.path.max_length(), tile_length);
   const auto teams = static_cast<int>(std::min<std::int64_t>(tiles, max_waves * machine.teams_per_wave()));
@@ -181,9 +187,9 @@ void reduce_segments_on_device(const char* label, Launcher<Exec>& launcher, Segm
     Kokkos::parallel_for(label, Range<Exec>(launcher.exec, 0, tiles + 1),
                          TileSearch<Index>{job.path, tile_length, first_segments});
   }
-  launch_teams(label, launcher.exec, launcher.machine,
-               {teams, machine.team_size, Kernel::scratch_bytes(machine.team_size)},
-               Kernel{job, first_segments, teams, machine.team_size});
+  launch_teams<Kernel::resident_teams>(label, launcher.exec, launcher.machine,
+                                       {teams, machine.team_size, Kernel::scratch_bytes(machine.team_size)},
+                                       Kernel{job, first_segments, teams, machine.team_size});
   if (teams == 1) return;
 
   GridKernel<Exec, SegmentJob<Op, Index, Out>> join_carries{{}, job};

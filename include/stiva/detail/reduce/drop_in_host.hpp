@@ -33,7 +33,9 @@ struct ShareOfBox {
   KOKKOS_FUNCTION void init(value_type& value) const { value = start_value(rules); }
   KOKKOS_FUNCTION void join(value_type& value, const value_type& other) const { rules.join(value, other); }
 
-  void operator()(std::int64_t share, value_type& value) const {
+  /// Kokkos' own loop is compiled too, and a functor with several callers might not be inlined. Apart from
+  /// Kokkos' loop over the shares, this leaves the functor more registers.
+  [[gnu::flatten, gnu::noinline]] void operator()(std::int64_t share, value_type& value) const {
     value_type lanes[lane_count];
     std::fill_n(lanes, lane_count, start_value(rules));
     value_type tail = value;
@@ -43,26 +45,26 @@ struct ShareOfBox {
          next_row(point)) {
       const std::int64_t end = std::min(box.lower[0] + box.extent[0].length(), point[0] + left);
       left -= end - point[0];
+      // In the policy's own type, so that the compiler can step through the functor's addresses.
+      auto index = static_cast<typename Box::index_type>(point[0]);
+      const auto stop = static_cast<typename Box::index_type>(end);
+      const auto add = [&](value_type& lane) {
+        point[0] = static_cast<std::int64_t>(index++);
+        Box::add(rules, lane, point);
+      };
       if constexpr (lane_count > 1) {
-        for (; point[0] + lane_count <= end; point[0] += lane_count)
-          add_to_lanes(lanes, point, std::make_integer_sequence<int, lane_count>());
+        const auto whole_rounds = static_cast<typename Box::index_type>(end - (end - point[0]) % lane_count);
+        while (index < whole_rounds) {
+          for (value_type& lane : lanes) add(lane);
+        }
       }
-      for (; point[0] < end; ++point[0]) Box::add(rules, tail, point);
+      while (index < stop) add(tail);
+      if constexpr (Box::rank == 1) break;
     }
     if constexpr (lane_count > 1) {
       for (const value_type& lane : lanes) rules.join(tail, lane);
     }
     value = tail;
-  }
-
-  /// Written out, so that the lanes stay in registers whatever a compiler makes of the functor.
-  template <int... Lane>
-  [[gnu::always_inline]] void add_to_lanes(value_type (&lanes)[lane_count],
-                                           const std::int64_t (&first)[Box::rank],
-                                           std::integer_sequence<int, Lane...> /*lanes*/) const {
-    std::int64_t point[Box::rank];
-    std::copy_n(first, Box::rank, point);
-    ((point[0] = first[0] + Lane, Box::add(rules, lanes[Lane], point)), ...);
   }
 
   void next_row(std::int64_t (&point)[Box::rank]) const {

@@ -18,9 +18,11 @@ namespace stiva::detail::reduction {
 /// For outputs with many elements each: a thread's loads all belong to one output.
 STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPlan& batches);
 
-/// For outputs with few elements each: a thread works on `outputs_per_thread` at once.
+/// For outputs with few elements each: a thread works on `outputs_per_thread` at once, and
+/// loads two packs of each at a time unless `pack_width` is 0.
 STIVA_API bool has_short_outputs(const AxisPlan& plan);
-STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread);
+STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread,
+                              int pack_width);
 
 // --- CPUs
 

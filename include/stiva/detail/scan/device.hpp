@@ -84,7 +84,8 @@ struct PrefixKernel : ShareScan<Exec, Steps> {
         for (int k = 0; k < in_flight; ++k) this->steps.take(step + k * tile.lanes, total, false);
       }
       for (; step < end; step += tile.lanes) this->steps.take(step, total, false);
-      join_lanes(team, this->steps, total, tile.totals + tile.lane, 1, tile.lane, tile.lanes);
+      join_lanes(team, this->steps, total, reinterpret_cast<Cell<Value>*>(tile.totals) + tile.lane, 1,
+                 tile.lane, tile.lanes);
     } else {
       if (tile.lane == 0) *tile.carry = total;
       for (; first < end; first += this->tile_length()) this->scan_terms(team, tile, first, end);
@@ -161,19 +162,16 @@ void scan_on_device(const std::string& label, Launcher<Exec>& launcher, const St
   const ScanSchedule schedule = scan_schedule(machine, steps.count, max_depth<Value>);
   const TeamLaunch launch{schedule.teams, schedule.team_size,
                           team_array_bytes<Value>(tile_values(schedule.team_size, schedule.depth))};
-  Value* prefixes = nullptr;
-  unsigned* counter = nullptr;
+  ShareScan<Exec, Steps> shares{schedule, nullptr, nullptr, steps};
   if (schedule.teams > 1 || delivery.waits) {
-    prefixes = static_cast<Value*>(launcher.workspace.device((schedule.teams + 1) * sizeof(Value)));
-    counter = static_cast<unsigned*>(launcher.workspace.zeroed(sizeof(unsigned)));
+    shares.prefixes = static_cast<Value*>(launcher.workspace.device((schedule.teams + 1) * sizeof(Value)));
+    shares.counter = static_cast<unsigned*>(launcher.workspace.zeroed(sizeof(unsigned)));
   }
   const Mailbox<Value> mailbox = delivery.waits ? Mailbox<Value>(launcher) : Mailbox<Value>();
-  if (schedule.teams > 1) {
-    launch_teams(label, launcher.exec, launcher.machine, launch,
-                 PrefixKernel<Exec, Steps>{{schedule, prefixes, counter, steps}});
-  }
+  if (schedule.teams > 1)
+    launch_teams(label, launcher.exec, launcher.machine, launch, PrefixKernel<Exec, Steps>{shares});
   launch_teams(label, launcher.exec, launcher.machine, launch,
-               FinalKernel<Exec, Steps>{{schedule, prefixes, counter, steps}, delivery.by_kernel, mailbox});
+               FinalKernel<Exec, Steps>{shares, delivery.by_kernel, mailbox});
   if (delivery.waits) delivery.by_host.store(mailbox.wait(launcher, "stiva::parallel_scan"));
 }
 

@@ -25,10 +25,11 @@ struct HostScatter {
 STIVA_API HostScatter host_scatter(int threads, std::int64_t indices, std::int64_t span,
                                    std::size_t element_bytes, std::size_t outbox_bytes);
 
-/// The job is a copy, which the compiler knows that no store changes.
+/// The job is a copy, which the compiler knows that no store changes. With the functor inlined, it also knows
+/// the route.
 template <bool IsPrivate, class Job, class T, class Combine>
-void scatter_task(const Job job, std::int64_t task, std::int64_t tasks, T* cells,
-                  Outbox<T, Combine>* outbox) {
+[[gnu::flatten]] void scatter_task(const Job job, std::int64_t task, std::int64_t tasks, T* cells,
+                                   Outbox<T, Combine>* outbox) {
   const Route<T, Combine> route{job.output, job.rank(), cells, 1, IsPrivate, outbox};
   Held<T> held;
   const std::int64_t share = divide_up(job.box.size(), tasks);
