@@ -31,6 +31,12 @@ target_link_libraries(stiva_autopool PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(stiva_autopool PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections)
 
+# An object that nvcc has compiled would bring a CUDA runtime into this library and into the profiler's.
+if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+  cmake_language(DEFER DIRECTORY .. CALL target_compile_options stiva_pool PRIVATE --host-only)
+  cmake_language(DEFER DIRECTORY .. CALL target_compile_options stiva_support PRIVATE --host-only)
+endif()
+
 # A preloaded libstdc++ would take the place of a newer one that the program loads later, as Python's modules do.
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" STIVA_HAS_STATIC_CXX_LIBRARY)
 if(STIVA_HAS_STATIC_CXX_LIBRARY)

@@ -70,6 +70,9 @@ class Command(ProfilerTest):
         result = self.execute(prefix / "bin/stiva", "autopool", "true", status=2)
         self.assertIn("library is not at", result.stderr)
 
+    def test_the_library_brings_no_runtime_of_its_own(self) -> None:
+        self.assertEqual(re.findall(r"\w*cudaRegister\w*", self.execute("nm", setting("LIBRARY")).stdout), [])
+
     def test_it_never_does_nothing_in_silence(self) -> None:
         program = setting("PROGRAM")
         self.assertIn("nothing to cache", self.stiva("autopool", "true").stderr)
@@ -99,6 +102,7 @@ class Command(ProfilerTest):
         env = REPORT | {
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_plm_rsh_agent": "false",  # Open MPI wants one, even for one node
             "OMPI_MCA_rmaps_base_oversubscribe": "1",
             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
         }
