@@ -45,7 +45,8 @@ struct Run {
     const std::string output = output_of(command);
     // The mini-application's figure is the first number of the row that says "right".
     const std::size_t verdict = output.find(" right\n");
-    const std::size_t row = verdict == std::string::npos ? 0 : output.rfind('\n', verdict);
+    const std::size_t row =
+        verdict == std::string::npos ? output.find("Figure:") : output.rfind('\n', verdict);
     figure = std::stod(output.substr(output.find_first_of("0123456789", row)));
     std::istringstream words(output.substr(output.find("At the end:")));
     std::string line;

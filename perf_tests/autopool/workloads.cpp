@@ -23,7 +23,7 @@ void small() {
     counts.erase(random() % 1000);
   }
   const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
-  std::printf("%f\nAt the end: %zu\n", time.count(), counts.size());
+  std::printf("Figure: %f\nAt the end: %zu\n", time.count(), counts.size());
 }
 
 void growing() {
@@ -34,7 +34,7 @@ void growing() {
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  std::printf("%ld\nAt the end: %f\n", usage.ru_maxrss, sum);
+  std::printf("Figure: %ld\nAt the end: %f\n", usage.ru_maxrss, sum);
 }
 
 }  // namespace

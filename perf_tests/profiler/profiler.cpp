@@ -7,6 +7,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <Kokkos_Core_fwd.hpp>
 #include <nlohmann/json.hpp>
 
 #include "support/compare.hpp"
@@ -88,7 +90,12 @@ class Workbench {
 
 #ifdef STIVA_MINI_APPLICATION
 constexpr int mini_rounds = 5;
-constexpr int mini_steps = 200;
+
+/// At least 0.2 s of steps, or the noise of starting a process is larger than what is measured.
+int steps_of(const std::string& variant) {
+  if (std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>) return 100;
+  return variant == "plain" ? 200 : 2000;
+}
 
 struct Timing {
   double whole = 0;  ///< seconds, from the start of the process to its end
@@ -97,13 +104,13 @@ struct Timing {
 
 /// The application checks its own result, and fails if that is wrong.
 Timing time_mini_application(const Workbench& bench, Command command, const std::string& variant) {
-  command.insert(command.end(),
-                 {STIVA_MINI_APPLICATION, "--steps", std::to_string(mini_steps), "--variant", variant});
+  command.insert(command.end(), {STIVA_MINI_APPLICATION, "--steps", std::to_string(steps_of(variant)),
+                                 "--variant", variant});
   std::string output;
   auto run = [&] { output = bench.run(command); };
   const double whole = seconds_per_call(run, 1);
   const std::string row = variant == "plain" ? "\nPlain Kokkos" : "\nStiva";
-  return {whole, std::stod(output.substr(output.find(row) + row.size())) * 1e-6 * mini_steps};
+  return {whole, std::stod(output.substr(output.find(row) + row.size())) * 1e-6 * steps_of(variant)};
 }
 
 struct Round {
@@ -122,7 +129,7 @@ const std::vector<Round>& rounds_of(const std::string& variant) {
     Round round{time_mini_application(bench, {}, variant),
                 time_mini_application(bench, bench.profiler(), variant)};
     const nlohmann::json report = bench.report();
-    if (report.at("labels").at(0).at("count") < mini_steps)
+    if (report.at("labels").at(0).at("count") < steps_of(variant))
       throw std::runtime_error("the profile lacks steps");
     if (variant == "plain") {
       if (report.at("temporaries").at(0).at("sites").empty()) throw std::runtime_error("no call stacks");
