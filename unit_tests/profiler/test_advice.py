@@ -105,6 +105,7 @@ class Advice(ProfilerTest):
             pick(report["direct"], "label", "count", "time_ns"), [("cuMemAllocAsync", 101, 202_000_000)]
         )
         self.assertEqual(pick([report["gain"]], "share", "first_step"), [(0.2, "autopool")])
+        self.assertIn("inside the next fence", self.text())
         self.assertRegex(self.text(), r"cuMemAllocAsync \(direct\) +202 ms +20.2% .* replay.cpp:\d+ in ")
 
     def test_does_not_guess_a_time_that_was_not_measured(self) -> None:
@@ -124,6 +125,16 @@ class Advice(ProfilerTest):
         phases = [report["gain"]["once"], report["gain"]["recurring"]]
         self.assertEqual(pick(phases, "allocations", "time_ns"), [(5, 35_000), (20, 200_000)])
         self.assert_has(self.text(), "mesh (start-up)", "Start-up and steady state")
+
+    def test_views_with_no_label_do_not_hide_start_up(self) -> None:  # as in LULESH
+        step = timed("", 10, 1) + timed("flux", 10, 1) + "sleep 20"
+        report = self.report_of(timed("", 10, 1) + timed("mirror", 7, 5) + "sleep 5" + step * 20)
+        self.assertFalse(find(report["temporaries"], label="mirror")["recurs"])
+
+    def test_a_label_of_start_up_and_output_does_not_hide_start_up(self) -> None:
+        mirrors, step = timed("mirror", 7, 3), timed("a", 10, 1) + timed("b", 10, 1) + "sleep 20"
+        report = self.report_of(mirrors + timed("mesh", 7, 5) + "sleep 5" + step * 20 + mirrors)
+        self.assertFalse(find(report["temporaries"], label="mesh")["recurs"])
 
     def test_state_that_is_resized_is_no_temporary(self) -> None:
         resizes = "".join(temporary("state", size * MIB, 1) for size in (1, 2, 3))

@@ -133,7 +133,7 @@ class Cases:
             self.assertEqual(report["reserve"], f"{self.space}=7MiB")
             self.assertEqual(find(report["regions"], name="step")["loans"], 34)
             self.stiva("check", "p.json", "--region", "step", "--max-allocations", "0")
-            self.stiva("check", "p.json", "--region", "warm-up", "--max-allocations", "1", status=1)
+            self.stiva("check", "p.json", "--region", "warm-up", "--max-allocations", "0", status=1)
 
             # With the advice taken, the stack is allocated once at most.
             self.profile("pooled", env={"STIVA_RESERVE": report["reserve"]})

@@ -125,6 +125,13 @@ Section describe_gain(const Summary& summary) {
         "The page faults of host temporaries come on top: the system of this run does not tell which pages "
         "are "
         "fresh.");
+  const auto is_stream_ordered = [](const LabelTotal& total) {
+    return total.is_direct && total.label.ends_with("Async") && total.saving_ns > 0;
+  };
+  if (!summary.has_autopool && std::ranges::any_of(summary.temporaries, is_stream_ordered))
+    section.paragraphs.emplace_back(
+        "Stream-ordered allocations may save up to twice their time: the driver releases their memory inside "
+        "the next fence, where it is not timed.");
   if (gain.first_step == Step::Autopool) {
     section.paragraphs.emplace_back("First step: autopool, which needs no edit and reaches into libraries:");
     section.code = {"stiva autopool -- PROGRAM ARGS"};

@@ -2,6 +2,7 @@
 #include "profiler/command/gain.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "profiler/command/summary.hpp"
@@ -26,8 +27,8 @@ bool is_own(const LabelTotal& total) {
   return !total.is_direct && !is_inside_kokkos(total.label) && !is_in_kernels;
 }
 
-/// The main loop is what goes on allocating, or borrowing, for longest. It begins with the first label that
-/// keeps that up for half as long.
+/// The main loop is what goes on allocating, or borrowing, for longest. Of the labels that keep that up for
+/// half as long, the middle one begins it: start-up may use some of them too, above all the empty one.
 std::optional<Nanoseconds> find_steady_state(const Summary& summary) {
   std::vector<const LabelTotal*> repeated;
   for (const auto* list : {&summary.temporaries, &summary.labels})
@@ -37,11 +38,13 @@ std::optional<Nanoseconds> find_steady_state(const Summary& summary) {
         repeated.push_back(&total);
   Nanoseconds longest = 0;
   for (const LabelTotal* total : repeated) longest = std::max(longest, total->last_ns - total->first_ns);
-  std::optional<Nanoseconds> begin;
-  for (const LabelTotal* total : repeated)
-    if (total->last_ns - total->first_ns >= longest / 2)
-      begin = std::min(begin.value_or(total->first_ns), total->first_ns);
-  return begin;
+  std::erase_if(repeated,
+                [&](const LabelTotal* total) { return total->last_ns - total->first_ns < longest / 2; });
+  if (repeated.empty()) return std::nullopt;
+  const auto has_label = [](const LabelTotal* total) { return !total->label.empty(); };
+  if (std::ranges::any_of(repeated, has_label)) std::erase_if(repeated, std::not_fn(has_label));
+  std::ranges::sort(repeated, {}, &LabelTotal::first_ns);
+  return repeated[(repeated.size() - 1) / 2]->first_ns;
 }
 
 void add_to_phase(Phase& phase, const LabelTotal& total) {
