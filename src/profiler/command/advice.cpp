@@ -91,6 +91,8 @@ void explain_temporaries(const Summary& summary, std::vector<std::string>& remar
         "View.");
   if (any([](const LabelTotal& total) { return is_inside_kokkos(total.label); }))
     remarks.emplace_back("Kokkos allocates the \"Kokkos::\" labels for itself; only autopool reaches them.");
+  if (any([](const LabelTotal& total) { return total.space == "Cuda" && !total.is_direct; }))
+    remarks.emplace_back("Each cudaFree also waits for the device, which Kokkos does not report as a fence.");
   if (any(&LabelTotal::is_direct))
     remarks.emplace_back(
         "A row marked (direct) is a call that bypasses Kokkos, as in Thrust, cuSPARSE or std::vector.");

@@ -29,11 +29,21 @@ std::string element(const std::string& tag, std::string_view text, const std::st
   return '<' + tag + attributes + '>' + escaped(text) + "</" + tag + '>';
 }
 
+/// A qualified name breaks after "::" where it can.
+std::string wrapped_cell(std::string_view text) {
+  std::string html = "<td class=\"wrapped\">";
+  for (const char letter : escaped(text)) {
+    html += letter;
+    if (html.ends_with("::")) html += "<wbr>";
+  }
+  return html + "</td>";
+}
+
 /// The style sheet shortens a long text, and opening it shows the whole.
 std::string to_html(const Cell& cell) {
   if (cell.number) return element("td", cell.text, " data-number=\"" + std::to_string(*cell.number) + '"');
-  if (cell.more.empty() && cell.text.size() <= longest_plain_text)
-    return element("td", cell.text, cell.text.size() > longest_unwrapped_text ? " class=\"wrapped\"" : "");
+  if (cell.more.empty() && cell.text.size() <= longest_unwrapped_text) return element("td", cell.text);
+  if (cell.more.empty() && cell.text.size() <= longest_plain_text) return wrapped_cell(cell.text);
   std::string html = "<td><div class=\"shortened\"><details>" + element("summary", cell.text);
   for (const std::string& line : cell.more) html += element("div", line);
   return html + "</details></div></td>";
