@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-target_sources(stiva PRIVATE checks.cpp engine.cpp host_kernels.cpp job.cpp)
+target_sources(stiva PRIVATE checks.cpp engine.cpp host_kernels.cpp job.cpp transfer.cpp)

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include <stiva/detail/copy/engine.hpp>
+#include <stiva/detail/runtime/workspace.hpp>
+
+#include "copy/checks.hpp"
+#include "copy/kernels.hpp"
+
+// Routes a copy by where its two sides lie.
+
+namespace stiva::detail::copying {
+
+/// Bounds the staging memory, and is enough to hide the cost of starting a transfer.
+inline constexpr std::int64_t largest_piece = std::int64_t{32} << 20;
+
+template <class Exec>
+void refuse_if_capturing(const char* caller, const Exec& exec) {
+  if (is_capturing(exec))
+    throw MisuseError(std::string(caller) + ": this call waits for its stream, which is capturing a graph");
+}
+
+template <class Exec>
+void fence([[maybe_unused]] const Exec& exec) {
+  if constexpr (!is_synchronous<Exec>) exec.fence("stiva::copy");
+}
+
+template <class ToSpace, class FromSpace, class Exec>
+void copy_run(const Exec& exec, const Array& to, const Array& from) {
+  using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
+  const auto bytes = static_cast<std::size_t>(bytes_in(to));
+  Kokkos::deep_copy(exec, Kokkos::View<char*, ToSpace, Unmanaged>(reinterpret_cast<char*>(to.data), bytes),
+                    Kokkos::View<char*, FromSpace, Unmanaged>(reinterpret_cast<char*>(from.data), bytes));
+}
+
+/// Both sides are within the instance's reach.
+template <class Exec>
+void copy_within(const Exec& exec, const Array& to, const Array& from, CopyKind kind) {
+  // Kokkos would hand Serial's copy to the parallel host back end.
+  if constexpr (std::is_same_v<Exec, DeviceExec> || std::is_same_v<Exec, HostExec>) {
+    using Space = typename Exec::memory_space;
+    if (kind == CopyKind::OneRun) return copy_run<Space, Space>(exec, to, from);
+  }
+  rearrange(exec, to, from);
+}
+
+inline void copy_on_host_now(const Array& to, const Array& from, CopyKind kind) {
+  const HostExec host;
+  copy_within(host, to, from, kind);
+  fence(host);
+}
+
+/// Cuts across the host's slowest dimensions, so that the pieces of a dense side are dense.
+template <class Visit>
+void cut_into_pieces(std::int64_t piece_bytes, const Array& host, const Array& device, const Visit& visit) {
+  const std::int64_t bytes = bytes_in(host);
+  if (bytes <= std::max(piece_bytes, host.element_size)) return visit(host, device);
+  const auto order = stride_order(host.shape);
+  int i = host.shape.rank - 1;
+  while (host.shape.extent[order[i]] == 1) --i;
+  const int slowest = order[i];
+  const std::int64_t extent = host.shape.extent[slowest];
+  const std::int64_t step = std::max<std::int64_t>(piece_bytes / (bytes / extent), 1);
+  for (std::int64_t first = 0; first < extent; first += step) {
+    const std::int64_t count = std::min(step, extent - first);
+    cut_into_pieces(piece_bytes, slice(host, slowest, first, count), slice(device, slowest, first, count),
+                    visit);
+  }
+}
+
+/// Staging counts against the pool's limit. Where that refuses it, the copy starts again in small pieces.
+template <class Visit>
+void for_each_piece(const Array& host, const Array& device, const Visit& visit) {
+  try {
+    cut_into_pieces(largest_piece, host, device, visit);
+  } catch (const OutOfMemory&) {
+    cut_into_pieces(largest_uncounted_workspace, host, device, visit);
+  }
+}
+
+/// At least one side is on the device.
+void copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
+                      CopyKind kind);
+
+template <class Exec>
+void route(const char* caller, const Exec& exec, const Operand& to, const Operand& from, CopyKind kind) {
+  if constexpr (is_device<Exec>) {
+    if (is_device_side(to.place) || is_device_side(from.place))
+      return copy_with_device(caller, exec, to, from, kind);
+    refuse_if_capturing(caller, exec);
+    fence(exec);
+    copy_on_host_now(to, from, kind);
+  } else {
+    if (to.place != Place::Device && from.place != Place::Device) return copy_within(exec, to, from, kind);
+    // A host instance cannot order the device's kind, so the whole copy is made here and now.
+    fence(exec);
+    copy_with_device(caller, default_instance(), to, from, kind);
+    fence(default_instance());
+  }
+}
+
+}  // namespace stiva::detail::copying
