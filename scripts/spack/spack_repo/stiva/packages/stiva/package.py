@@ -44,6 +44,10 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
     for arch in ROCmPackage.amdgpu_targets:
         depends_on(f"kokkos amdgpu_target={arch}", when=f"+rocm amdgpu_target={arch}")
     depends_on("cuda@12.2:", when="+cuda")
+    # Kokkos' defaults do not build for CUDA with g++. These are preferences, as the last choice always holds:
+    # a rule for one compiler would make the solver change compilers, and would shut out some externals.
+    requires("^kokkos+wrapper", "^kokkos", policy="any_of", when="+cuda")
+    requires("^kokkos cxxstd=20", "^kokkos", policy="any_of", when="+cuda")
     depends_on("hip@6:", when="+rocm")
 
     depends_on("mpi", when="+mpi")
@@ -78,10 +82,14 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
         if kokkos.satisfies("+rocm"):
             arguments.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
         elif kokkos.satisfies("+wrapper"):
-            # Spack 0.23 keeps it on the spec, and 1.0 on the package.
-            owner = kokkos.package if hasattr(kokkos.package, "kokkos_cxx") else kokkos
-            arguments.append(self.define("CMAKE_CXX_COMPILER", owner.kokkos_cxx))
+            # An external Kokkos has no kokkos-nvcc-wrapper among its dependencies.
+            arguments.append(self.define("CMAKE_CXX_COMPILER", kokkos.prefix.bin.nvcc_wrapper))
         return arguments
+
+    def setup_build_environment(self, env: EnvironmentModifications) -> None:
+        if self.spec.satisfies("+cuda"):
+            env.prepend_path("PATH", self.spec["cuda"].prefix.bin)
+            env.set("NVCC_WRAPPER_DEFAULT_COMPILER", self.compiler.cxx)
 
     def cmake_args(self) -> List[str]:
         return [
@@ -99,8 +107,18 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
 
     def test_consumer(self) -> None:
         """build and run a project that uses each installed component"""
-        components = {"+mpi": "MPI", "+kernels": "KokkosKernels", "+profiler": "Profiler"}
+        components = {"+mpi": "MPI", "+kernels": "KokkosKernels", "+profiler": "Profiler;Autopool"}
         needs = [name for variant, name in components.items() if self.spec.satisfies(variant)]
+
+        # No compiler wrapper adds the spec's compiler and flags to a test.
+        flags = self.spec.compiler_flags
+        env = EnvironmentModifications()
+        env.set("CXX", self.compiler.cxx)
+        env.set("CXXFLAGS", " ".join([*flags["cppflags"], *flags["cxxflags"]]))
+        env.set("LDFLAGS", " ".join([*flags["ldflags"], *flags["ldlibs"]]))
+        self.setup_build_environment(env)
+        env.apply_modifications()
+
         tools = self.spec["cmake"].prefix.bin
         Executable(tools.cmake)(
             f"-S{join_path(self.test_suite.current_test_cache_dir, 'consumer')}",
