@@ -61,6 +61,24 @@ TYPED_TEST(GpuKernels, ReduceWholeViews) {
   });
 }
 
+// A thread loads neighbours in memory together, and under LayoutLeft their indices are far apart.
+TYPED_TEST(GpuKernels, GiveATieToTheLowestIndexWithinOneThread) {
+  const TypeParam exec;
+  Random random(5);
+  constexpr int length = 2048;
+  for (const int wanted : {1, 300, 700, 1100, 1700, length - 1}) {
+    std::vector<double> values(2 * length, 0);
+    for (int j = 0; j < length; ++j) values[2 * j] = j == wanted ? 0 : 1;
+    const auto memory = view_of<TypeParam>(values);
+    const detail::Shape shape =
+        detail::shape_of(Kokkos::View<double**, Kokkos::LayoutLeft, TypeParam>(memory.data(), 2, length));
+    detail::Launcher launcher(exec, any_machine<TypeParam>(random));
+    const auto least = reduction::reduce_on_device<reduction::ArgMin<double>>(
+        "argmin", launcher, {memory.data()}, detail::make_plan(shape, detail::index_shape(shape)));
+    EXPECT_EQ(least.index, wanted);
+  }
+}
+
 template <int... Reduced, class Exec>
 void check_axis_kernels(detail::Launcher<Exec>& launcher, const Sample<Exec, double>& x) {
   const AxisOutput<Reduced...> output(x.extents);

@@ -181,9 +181,10 @@ void reduce_segments_on_device(const char* label, Launcher<Exec>& launcher, Segm
 
   std::int64_t* first_segments = nullptr;
   if (tiles > 1) {
-    job.carries = static_cast<Carry<State>*>(launcher.workspace.device(teams * sizeof(Carry<State>)));
-    first_segments =
-        static_cast<std::int64_t*>(launcher.workspace.device((tiles + 1) * sizeof(std::int64_t)));
+    // One loan, for the pool to need one call to settle. Two may get a block each, and later trade them.
+    job.carries = static_cast<Carry<State>*>(
+        launcher.workspace.device(teams * sizeof(Carry<State>) + (tiles + 1) * sizeof(std::int64_t)));
+    first_segments = reinterpret_cast<std::int64_t*>(job.carries + teams);
     Kokkos::parallel_for(label, Range<Exec>(launcher.exec, 0, tiles + 1),
                          TileSearch<Index>{job.path, tile_length, first_segments});
   }

@@ -214,7 +214,7 @@ struct RescaledNorm2 : Operation<T> {
 template <class T>
 using Norm2 = std::conditional_t<std::is_same_v<Magnitude<T>, Precise<T>>, RescaledNorm2<T>, WidenedNorm2<T>>;
 
-/// y is an element's index with all dimensions flattened, which never falls along a run.
+/// y is an element's index with all dimensions flattened, which is least at the start of a run.
 template <class T, End Which>
 struct Position : Operation<T> {
   using Value = Comparable<T>;
@@ -249,7 +249,7 @@ struct Position : Operation<T> {
     Fold<Order, As<Value>> best;
     run.fold(best);
     if (!beats({best.value, run.first_y()}, state)) return;
-    join(state, {best.value, run.first_y_where(Matches{best.value})});
+    join(state, {best.value, run.least_y_where(Matches{best.value})});
   }
   KOKKOS_FORCEINLINE_FUNCTION static Result finish(const State& state) {
     return {static_cast<T>(state.value), state.index == nowhere ? -1 : state.index};

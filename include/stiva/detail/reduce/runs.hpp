@@ -11,7 +11,7 @@
 #include <stiva/detail/layout/plan.hpp>
 
 // The runs of elements that operations add. A run is never empty, and has length(), first_x(), first_y(),
-// first_y_where(test), for a test that some element passes, and fold(folds...), which makes one pass for all
+// least_y_where(test), for a test that some element passes, and fold(folds...), which makes one pass for all
 // of its Folds.
 
 namespace stiva::detail::reduction {
@@ -69,9 +69,10 @@ struct Batch {
   KOKKOS_FORCEINLINE_FUNCTION auto first_y() const { return y[0]; }
 
   template <class Test>
-  KOKKOS_FORCEINLINE_FUNCTION auto first_y_where(const Test& test) const {
+  KOKKOS_FORCEINLINE_FUNCTION auto least_y_where(const Test& test) const {
+    // The last y is the greatest, but those of one pack may lie further apart than the packs do.
     auto found = y[N - 1];
-    for (int i = N - 2; i >= 0; --i) found = test(x[i]) ? y[i] : found;
+    for (int i = N - 2; i >= 0; --i) found = test(x[i]) && y[i] < found ? y[i] : found;
     return found;
   }
 
@@ -134,7 +135,7 @@ struct MemoryRun {
   KOKKOS_FORCEINLINE_FUNCTION auto first_y() const { return y(0); }
 
   template <class Test>
-  KOKKOS_FORCEINLINE_FUNCTION auto first_y_where(const Test& test) const {
+  KOKKOS_FORCEINLINE_FUNCTION auto least_y_where(const Test& test) const {
     // Whole vectors are passed over first.
     constexpr int lanes = 32;
     std::int64_t i = 0;
