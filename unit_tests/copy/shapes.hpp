@@ -7,11 +7,13 @@
 
 #include <stiva/detail/copy/operand.hpp>
 
+#include "support/seed.hpp"
+
 namespace stiva::test {
 
 class Dice {
  public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
+  explicit Dice(unsigned seed) : engine_(seed_from(seed)) {}
 
   /// Both ends included. Unlike the standard distributions, the same everywhere.
   std::int64_t between(std::int64_t low, std::int64_t high) {

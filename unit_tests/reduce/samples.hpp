@@ -9,12 +9,16 @@
 #include <vector>
 
 #include "reduce/views.hpp"
+#include "support/seed.hpp"
 
 // Views of random shapes and strides. The elements are small integers, so sums are exact.
 
 namespace stiva::test {
 
-using Random = std::mt19937;
+struct Random : std::mt19937 {
+  explicit Random(unsigned own_seed) : std::mt19937(seed_from(own_seed)) {}
+};
+
 using Triple = std::array<std::int64_t, 3>;
 
 inline std::int64_t below(Random& random, std::int64_t bound) {
