@@ -42,8 +42,9 @@ void reduce(const char* function, const Exec& exec, const View& view, const ByKe
                     std::is_same_v<Op, CountNonzero<T>>,
                 "stiva reductions: by_key serves sum, min, max and count_nonzero");
   check_input<Op>(function, exec, view);
-  scattering::reduce_by_key<typename Op::Result>(
-      function, exec, key_code_for<Op>(static_cast<std::int64_t>(view.extent(0))), view, by.keys, out);
+  scattering::reduce_by_key<typename Op::Result>(function, exec, machine_of(exec),
+                                                 key_code_for<Op>(static_cast<std::int64_t>(view.extent(0))),
+                                                 view, by.keys, out);
 }
 
 }  // namespace detail::reduction

@@ -22,12 +22,11 @@ void add_functor(const std::string& name, Target target, Make make) {
     compare(
         state, target, [&] { stiva::parallel_reduce("drop-in", work.first, work.second, ours); },
         [&] { Kokkos::parallel_reduce("plain", work.first, work.second, theirs); });
-    const auto* const first = reinterpret_cast<const double*>(&ours);
-    require(
-        state,
-        std::equal(first, first + sizeof(Result) / sizeof(double), reinterpret_cast<const double*>(&theirs),
-                   [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }),
-        "the two results differ");
+    require(state,
+            std::equal(reinterpret_cast<const double*>(&ours), reinterpret_cast<const double*>(&ours + 1),
+                       reinterpret_cast<const double*>(&theirs),
+                       [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }),
+            "the two results differ");
   });
 }
 

@@ -32,16 +32,28 @@ ScatterSchedule scatter_schedule(const Machine& machine, std::int64_t indices, s
   std::int64_t teams = max_waves * machine.teams_per_wave();
   if (indices / teams < 64 * schedule.span) teams = divide_up(machine.teams_per_wave(), 2);
   schedule.indices_per_thread = divide_up(indices, teams * threads);
+  // Atomics on the output itself flow best from short-lived teams. Eight indices still let a thread combine
+  // some.
+  const bool has_copies = schedule.copies > 0;
+  if (!has_copies && schedule.indices_per_thread > 8)
+    schedule.indices_per_thread = std::max<std::int64_t>(divide_up(schedule.indices_per_thread, 8), 8);
   schedule.group_bits = std::countr_zero(static_cast<unsigned>(threads));
   if (schedule.copies != threads && schedule.indices_per_thread >= 4) {
-    // The closer a thread's indices are, the more of them go to one place. Eight threads with four each
-    // still load whole cache lines.
-    schedule.group_bits = std::min(schedule.group_bits, 3);
-    schedule.block_bits = 2;
+    // The closer a thread's indices are, the more of them go to one place, and the slower they load. A group
+    // with 32 indices in a round still loads whole cache lines.
+    schedule.block_bits = has_copies ? 2 : 1;
+    schedule.group_bits = std::min(schedule.group_bits, 5 - schedule.block_bits);
     schedule.indices_per_thread = 4 * divide_up(schedule.indices_per_thread, 4);
   }
   schedule.teams = static_cast<int>(divide_up(indices, schedule.indices_per_thread * threads));
   return schedule;
+}
+
+int key_passes(const Machine& machine, std::size_t bytes) {
+  // Beyond this, reading the input again costs more than the misses do.
+  constexpr std::size_t max_passes = 4;
+  const std::size_t share = machine.cache_bytes / 2;
+  return bytes > share && bytes <= max_passes * share ? static_cast<int>((bytes + share - 1) / share) : 1;
 }
 
 HostScatter host_scatter(int threads, std::int64_t indices, std::int64_t span, std::size_t element_bytes,

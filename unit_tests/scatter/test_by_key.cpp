@@ -62,6 +62,24 @@ TYPED_TEST(ByKeys, MatchASerialLoop) {
   }
 }
 
+TYPED_TEST(ByKeys, AddEachValueOnceInSeveralPasses) {
+  namespace scattering = detail::scattering;
+  const TypeParam exec;
+  constexpr int key_count = 1001, length = 7 * key_count, bytes = 20 * key_count;
+  std::vector<int> keys(length);
+  for (int i = 0; i < length; ++i) keys[i] = i * 3 % key_count;
+  detail::Machine machine = detail::machine_of(exec);
+  for (const int passes : {2, 3, 4}) {
+    machine.cache_bytes = 2 * (std::size_t{bytes} / passes + 1);
+    ASSERT_EQ(scattering::key_passes(machine, bytes), passes);
+    const auto out = view_of<TypeParam>(std::vector<double>(key_count, 77));
+    scattering::reduce_by_key<double>(
+        "sum", exec, machine, scattering::FloatingSum<double>{scattering::FixedPointFormat(length)},
+        view_of<TypeParam>(std::vector<double>(length, 0.5)), view_of<TypeParam>(keys), out);
+    EXPECT_THAT(values_of(out), testing::Each(3.5));
+  }
+}
+
 TYPED_TEST(ByKeys, GiveAccurateSumsWithTheSameBitsInAnyOrderAndOnAnyBackEnd) {
   constexpr int length = 100'000, key_count = 50;
   Random random(2);

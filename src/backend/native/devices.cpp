@@ -25,6 +25,7 @@ Machine machine(const DeviceExec& exec) {
           .team_size = std::min(max_team_size, device.maxThreadsPerBlock),
           .scratch_per_team = device.sharedMemPerBlock,
           .scratch_per_multiprocessor = gpu::scratch_per_multiprocessor(device),
+          .cache_bytes = static_cast<std::size_t>(device.l2CacheSize),
           .can_poll = gpu::can_poll(device)};
 }
 

@@ -89,8 +89,9 @@ struct GridKernel {
     State state = has_work
                       ? work.accumulate(output, part * grid.lanes + position.lane, grid.parts * grid.lanes)
                       : work.start();
+    int lanes = grid.lanes;
     for (bool is_whole = grid.parts == 1;; is_whole = true) {
-      join_lanes(team, work, state, cell, position.pitch, position.lane, grid.lanes);
+      join_lanes(team, work, state, cell, position.pitch, position.lane, lanes);
       if (is_whole) break;
       if constexpr (JoinsOnHost<Work>) {
         if (to_host) {
@@ -101,6 +102,8 @@ struct GridKernel {
       if (leads) partials[part * outputs + output] = state;
       if (!is_last_team(team, counters + tile, grid.parts)) return;
       state = has_work ? join_partials(partials + output, outputs, position.lane) : work.start();
+      // Each level of joins of a large state takes microseconds, also for lanes that found no partial result.
+      if constexpr (sizeof(State) > 16 && !JoinsOnHost<Work>) lanes = Kokkos::min(lanes, grid.parts);
     }
     if (leads) work.finish(output, state);
   }

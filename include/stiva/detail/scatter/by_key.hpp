@@ -36,6 +36,7 @@ struct KeyedValues {
   Sequence<Key> keys;
   std::int64_t key_count;
   std::uint32_t* scales;
+  std::int64_t first_key = 0, end_key = 0;  ///< of this pass over the words
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i, Sink<std::uint32_t, Greatest>& sink) const {
     const auto key = static_cast<std::int64_t>(keys[i]);
@@ -45,9 +46,10 @@ struct KeyedValues {
   }
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i,
                                               Sink<std::uint64_t, typename Code::Combine>& sink) const {
-    // The sink drops a key that is out of range, after its scale has been read.
+    // A key that is out of range counts as 0 until the sink drops it.
     const auto key = static_cast<std::int64_t>(keys[i]);
-    code.put(key, values[i], scales + (key >= 0 && key < key_count ? key : 0) * Code::scales, sink);
+    const std::int64_t slot = key >= 0 && key < key_count ? key : 0;
+    if (slot >= first_key && slot < end_key) code.put(key, values[i], scales + slot * Code::scales, sink);
   }
 };
 
@@ -65,8 +67,8 @@ struct StoreResults {
 };
 
 template <class Result, class Exec, class Code, class View, class KeyView, class OutView>
-void reduce_by_key(const char* function, const Exec& exec, const Code& code, const View& view,
-                   const KeyView& keys, const OutView& out) {
+void reduce_by_key(const char* function, const Exec& exec, const Machine& machine, const Code& code,
+                   const View& view, const KeyView& keys, const OutView& out) {
   using T = ElementOf<View>;
   static_assert(sizeof(T) <= (is_complex<T> ? 16 : 8),
                 "stiva reductions: by_key takes nothing wider than double");
@@ -80,22 +82,27 @@ void reduce_by_key(const char* function, const Exec& exec, const Code& code, con
 
   Workspace<Exec> workspace(exec);
   const std::int64_t slots = std::max<std::int64_t>(key_count, 1);
-  auto* const words = static_cast<std::uint64_t*>(workspace.device(
-      slots * (Code::words * sizeof(std::uint64_t) + Code::scales * sizeof(std::uint32_t)), "stiva::by_key"));
+  const std::size_t bytes =
+      slots * (Code::words * sizeof(std::uint64_t) + Code::scales * sizeof(std::uint32_t));
+  auto* const words = static_cast<std::uint64_t*>(workspace.device(bytes, "stiva::by_key"));
   auto* const scales = reinterpret_cast<std::uint32_t*>(words + slots * Code::words);
   Kokkos::parallel_for(function, Range<Exec>(exec, 0, slots), ClearKeys<Code>{words, scales});
 
-  const KeyedValues<Code, T, ElementOf<KeyView>> functor{code, values, sequence_of(keys), key_count, scales};
+  KeyedValues<Code, T, ElementOf<KeyView>> functor{code, values, sequence_of(keys), key_count, scales};
   const Range<Exec> all(exec, 0, values.size);
   if constexpr (Code::scales > 0) {
     scatter<Greatest, 2>(function, all, functor,
                          Cells<std::uint32_t>{scales, {2, {key_count, Code::scales}, {Code::scales, 1}}});
   }
-  const auto fault = scatter<typename Code::Combine, 2>(
-      function, all, functor, Cells<std::uint64_t>{words, {2, {key_count, Code::words}, {Code::words, 1}}});
-  if (fault) {
-    refuse(function, "the key " + std::to_string(fault->index) + " in " + describe_view(keys) +
-                         " is outside the output, " + describe_view(out));
+  for (const std::int64_t step = divide_up(slots, key_passes(machine, bytes)); functor.end_key < slots;) {
+    functor.first_key = functor.end_key;
+    functor.end_key += step;
+    const auto fault = scatter<typename Code::Combine, 2>(
+        function, all, functor, Cells<std::uint64_t>{words, {2, {key_count, Code::words}, {Code::words, 1}}});
+    if (fault) {
+      refuse(function, "the key " + std::to_string(fault->index) + " in " + describe_view(keys) +
+                           " is outside the output, " + describe_view(out));
+    }
   }
   Kokkos::parallel_for(function, Range<Exec>(exec, 0, key_count),
                        StoreResults<Code, Result, ElementOf<OutView>>{code, words, scales, sequence_of(out)});

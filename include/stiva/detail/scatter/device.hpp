@@ -31,6 +31,9 @@ struct ScatterSchedule {
 STIVA_API ScatterSchedule scatter_schedule(const Machine& machine, std::int64_t indices, std::int64_t span,
                                            std::size_t element_bytes, std::size_t deposit_bytes);
 
+/// Into how many ranges to split `bytes` of keys' words, for the atomics on each to find them in the cache.
+STIVA_API int key_passes(const Machine& machine, std::size_t bytes);
+
 template <class Exec, class Job>
 struct ScatterKernel {
   using T = typename Job::Element;

@@ -40,8 +40,8 @@ struct Greatest {
   }
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static void atomically(T& to, const T& value) {
-    // Few values are a new greatest, and a load is cheaper than an update.
-    if (value > Kokkos::atomic_load(&to)) Kokkos::atomic_max(&to, value);
+    // Loading first would save nothing: a thread waits for an atomic load, and not for an update.
+    Kokkos::atomic_max(&to, value);
   }
 };
 
