@@ -69,7 +69,7 @@ inline const char* GetErrorString(Error_t error) {
 inline Error_t ThreadExchangeStreamCaptureMode(StreamCaptureMode* mode) {
   return std::swap(*mode, thread.mode), answer(Success);
 }
-inline Error_t StreamIsCapturing(Stream_t stream, StreamCaptureStatus* status) {
+inline Error_t get_capture_status(Stream_t stream, StreamCaptureStatus* status) {
   return *status = stream->is_capturing ? StreamCaptureStatusActive : StreamCaptureStatusNone,
          answer(Success);
 }

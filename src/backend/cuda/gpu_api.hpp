@@ -33,6 +33,18 @@ inline bool thread_has_device() {
   return cuCtxGetCurrent(&context) == CUDA_SUCCESS && context != nullptr;
 }
 
+/// Every lock asks. The driver answers in a third of the runtime's time, and without making threads take
+/// turns.
+inline cudaError_t get_capture_status(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  CUstreamCaptureStatus answer = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = cuStreamIsCapturing(stream, &answer);
+  *status =
+      answer == CU_STREAM_CAPTURE_STATUS_NONE ? cudaStreamCaptureStatusNone : cudaStreamCaptureStatusActive;
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return cudaErrorStreamCaptureImplicit;
+  // After a reset, or in a thread with no context, only the runtime knows what to do.
+  return result == CUDA_SUCCESS ? cudaSuccess : cudaStreamIsCapturing(stream, status);
+}
+
 inline cudaError_t get_stream_id(cudaStream_t stream, unsigned long long* id) {
   return cudaStreamGetId(stream, id);
 }

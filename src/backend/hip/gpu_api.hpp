@@ -29,6 +29,10 @@ inline bool can_poll(const Properties& /*device*/) { return false; }
 /// Every thread starts on device 0, at no cost.
 inline bool thread_has_device() { return true; }
 
+inline hipError_t get_capture_status(hipStream_t stream, hipStreamCaptureStatus* status) {
+  return hipStreamIsCapturing(stream, status);
+}
+
 inline hipError_t get_stream_id(hipStream_t stream, unsigned long long* id) {
 #if HIP_VERSION >= 70100000
   return hipStreamGetId(stream, id);

@@ -19,7 +19,7 @@ struct Queue {
 inline bool is_capturing(const Queue& queue) {
   attach_thread(queue.device);
   auto status = STIVA_GPU(StreamCaptureStatusNone);
-  const Error answer = STIVA_GPU(StreamIsCapturing)(queue.stream, &status);
+  const Error answer = get_capture_status(queue.stream, &status);
   // The legacy stream answers with this error while a stream that it would wait for is capturing.
   return succeeded(answer) ? status != STIVA_GPU(StreamCaptureStatusNone)
                            : answer == STIVA_GPU(ErrorStreamCaptureImplicit);
