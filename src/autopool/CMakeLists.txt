@@ -45,6 +45,6 @@ endif()
 
 # It must come before the libraries that it replaces, and stay although the program names nothing in it.
 target_link_options(stiva_autopool INTERFACE
-  "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:stiva_autopool>,--pop-state")
+  "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:Stiva::autopool>,--pop-state")
 
 install(TARGETS stiva_autopool EXPORT StivaAutopoolTargets LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/stiva)
