@@ -89,7 +89,7 @@ class Workbench {
 };
 
 #ifdef STIVA_MINI_APPLICATION
-constexpr int mini_rounds = 5;
+constexpr int mini_rounds = 9;
 
 /// At least 0.2 s of steps, or the noise of starting a process is larger than what is measured.
 int steps_of(const std::string& variant) {
@@ -126,8 +126,12 @@ const std::vector<Round>& rounds_of(const std::string& variant) {
   std::vector<Round>& rounds = known[variant];
   const Workbench bench;
   while (rounds.size() < mini_rounds) {
-    Round round{time_mini_application(bench, {}, variant),
-                time_mini_application(bench, bench.profiler(), variant)};
+    // Each goes first in turn, since a process may pay for the end of the one before it.
+    Round round;
+    const bool is_alone_first = rounds.size() % 2 == 0;
+    if (is_alone_first) round.alone = time_mini_application(bench, {}, variant);
+    round.profiled = time_mini_application(bench, bench.profiler(), variant);
+    if (!is_alone_first) round.alone = time_mini_application(bench, {}, variant);
     const nlohmann::json report = bench.report();
     if (report.at("labels").at(0).at("count") < steps_of(variant))
       throw std::runtime_error("the profile lacks steps");
