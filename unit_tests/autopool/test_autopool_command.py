@@ -50,7 +50,8 @@ class Command(ProfilerTest):
             self.assert_has(self.execute(*command, status=2, env=bad).stderr, 'STIVA_AUTOPOOL_IDLE="lots"')
 
     def test_an_earlier_preload_stays(self) -> None:
-        result = self.stiva("autopool", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"})
+        env = {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        result = self.stiva("autopool", "printenv", "LD_PRELOAD", env=env)
         self.assertRegex(result.stdout, r"libstiva_autopool\.so:libm\.so\.6\n")
 
     def test_a_script_passes_it_on_and_says_nothing_itself(self) -> None:

@@ -117,10 +117,16 @@ class ProfilerTest(unittest.TestCase):
     def load(self, name: str | Path = "p.json") -> Json:
         return json.loads((self.directory / name).read_text(encoding="ascii"))
 
+    def skip_with_sanitizer(self, reason: str) -> None:
+        if re.search("__[at]san_", self.execute("nm", "--dynamic", setting("COMMAND")).stdout):
+            self.skipTest(reason)
+
+    def require_timed_calls(self) -> None:
+        self.skip_with_sanitizer("a sanitizer's operator new calls no malloc")
+
     def with_address_limit(self, kib: int) -> list[str]:
         """The stiva command, under ulimit -v."""
-        if re.search("__[at]san_", self.execute("nm", "--dynamic", setting("COMMAND")).stdout):
-            self.skipTest("a sanitizer reserves terabytes of addresses")
+        self.skip_with_sanitizer("a sanitizer reserves terabytes of addresses")
         return ["sh", "-c", f'ulimit -v {kib}; exec "$@"', "sh", setting("COMMAND")]
 
     def files(self) -> list[str]:

@@ -13,6 +13,7 @@ class MiniApplication(PageTest):
             dict(pick(report["temporaries"], "label", "count")),
             {"flux x": 26, "flux y": 26, "flux z": 26, "rate": 13, "midpoint": 13},  # and not its state
         )
+        self.require_timed_calls()
         self.assertTrue(report["gain"]["measured"])
         for temporary in report["temporaries"]:
             self.assertEqual(temporary["timed_count"], temporary["count"])

@@ -81,10 +81,12 @@ class Cases:
         def test_resized_state_is_no_temporary(self) -> None:
             report = self.profile("resized")
             self.assertEqual(pick(report["temporaries"], "label", "count"), [("flux", 100)])
+            self.require_timed_calls()
             self.assertEqual(report["temporaries"][0]["timed_count"], 100)
             self.assertTrue(report["gain"]["measured"])
 
         def test_page_faults_and_calls_that_bypass_kokkos(self) -> None:
+            self.require_timed_calls()
             report = self.profile("page_faults")
             self.assertEqual(
                 pick(report["temporaries"], "label", "timed_count"), [("touched", 6), ("small", 0)]
@@ -106,6 +108,7 @@ class Cases:
             report = self.profile("out_of_memory", lenient, -signal.SIGABRT)
             self.assert_has(report["notes"][0], "uncaught exception", "vast")
             self.assertEqual(pick(report["last_moment"]["live"], "label", "bytes"), [("state", 4 * MIB)])
+            self.require_timed_calls()
             failure = report["last_moment"]["failure"]
             self.assertEqual(
                 (failure["space"], failure["bytes"] >> 40, failure["region"]), (self.space, 1024, "grow")

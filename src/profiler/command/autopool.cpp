@@ -121,6 +121,8 @@ void preload_autopool(const std::string& program, Interception interception) {
          "; install Stiva in one without a colon");
   // AddressSanitizer refuses to start unless it is loaded first. The library passes every call on to it.
   prepend_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+  // LeakSanitizer knows the loader's own allocations by malloc's caller, which is now the library.
+  prepend_to("LSAN_OPTIONS", "detect_leaks=0");
 }
 
 int run_with_autopool(std::vector<std::string> command) {
