@@ -52,12 +52,14 @@ int solve(const Exec& exec, const Matrix& a, const Vector& b, const Vector& x, d
   const Vector p = scratch.clone("direction", b);
   const Vector ap = scratch.like("a * direction", b);
   Kokkos::deep_copy(exec, x, 0.0);
+  // Without a handle, each call would allocate the vendor's workspace again.
+  KokkosSparse::SPMVHandle<Exec, Matrix, Vector, Vector> handle;
 
   double rr = stiva::exact_dot(exec, r, r);
   const double good_enough = tolerance * tolerance * rr;
   int iterations = 0;
   for (; rr > good_enough && iterations < a.numRows(); ++iterations) {
-    KokkosSparse::spmv(exec, "N", 1.0, a, p, 0.0, ap);
+    KokkosSparse::spmv(exec, &handle, "N", 1.0, a, p, 0.0, ap);
     const double step = rr / stiva::exact_dot(exec, p, ap);
     KokkosBlas::axpy(exec, step, p, x);
     KokkosBlas::axpy(exec, -step, ap, r);
