@@ -9,8 +9,12 @@
 #include "copy/views.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
+// nvcc does not treat its own headers as the system's, and those of CUDA 12 shadow names.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 #include <thrust/execution_policy.h>
 #include <thrust/sort.h>
+#pragma GCC diagnostic pop
 #endif
 
 namespace stiva::test {
