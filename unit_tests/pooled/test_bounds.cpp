@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <string_view>
+
 #include <stiva/pooled_view.hpp>
 
 #include "support/backends.hpp"
@@ -20,6 +22,8 @@ TYPED_TEST(BoundsDeathTest, KokkosNamesAPooledView) {
   write_at<TypeParam>(view, 9);
   write_at<TypeParam>(owning, 9);
   EXPECT_EQ(global_pool().usage<TypeParam>().in_use, 80U);
+  if (std::string_view(TypeParam::name()) == "SYCL")
+    GTEST_SKIP() << "with NDEBUG, its Kokkos::abort only prints";
   EXPECT_DEATH(write_at<TypeParam>(view, 10), "out of bounds.*\"pooled\"");
   EXPECT_DEATH(write_at<TypeParam>(owning, 10), "out of bounds.*\"buffered\"");
 }

@@ -9,7 +9,8 @@ foreach(strategy kokkos grid)
 endforeach()
 
 stiva_add_test_run(reduce_traced COMMAND test_reduce --gtest_filter=DropInTrace* ENVIRONMENT STIVA_TRACE=1)
-stiva_add_test_run(reduce_checked COMMAND test_reduce --gtest_filter=*Checked* ENVIRONMENT STIVA_CHECK=1)
+stiva_add_test_run(reduce_checked COMMAND test_reduce --gtest_filter=*Checked*
+                   ENVIRONMENT STIVA_CHECK=1 STIVA_REDUCE=grid)
 
 stiva_add_test(reduce_differential differential.cpp)
 target_compile_options(test_reduce_differential PRIVATE $<$<CONFIG:Release>:-O1>)

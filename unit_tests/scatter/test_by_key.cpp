@@ -37,6 +37,9 @@ STIVA_BACKEND_SUITE(ByKeys);
 
 TYPED_TEST(ByKeys, MatchASerialLoop) {
   Random random(1);
+  // A program from icpx flushes subnormals, and so would the serial loop.
+  const volatile double subnormal = Doubles::denorm_min();
+  const int least_exponent = subnormal + subnormal == 0 ? -1022 : -1060;
   for (int round = 0; round < 24 && !this->HasFailure(); ++round) {
     const std::int64_t longest = is_device<TypeParam> ? 2'000'000 : 30'000;
     const std::int64_t length = round % 3 == 0 ? longest : any_length(random, longest);
@@ -48,7 +51,7 @@ TYPED_TEST(ByKeys, MatchASerialLoop) {
       const int key = keys[i];
       // Each key has a scale of its own, and sums that are exact.
       values[i] = std::ldexp(static_cast<double>((below(random, 41) - 20) * below(random, 1 << 20)),
-                             key * 37 % 2000 - 1060);
+                             std::max(key * 37 % 2000 - 1060, least_exponent));
       total[key] += values[i];
       count[key] += values[i] != 0 ? 1 : 0;
       least[key] = std::min(least[key], values[i]);

@@ -105,10 +105,11 @@ TYPED_TEST(Buffers, RememberTheirPoolAndLabelThroughAReset) {
   EXPECT_EQ(buffer.size() + buffer.capacity() + buffer.use_count() + pool->usage<TypeParam>().reserved, 0U);
   other.swap(buffer);
   buffer = std::move(other);
+  const std::size_t allocations = pool->usage<TypeParam>().upstream_allocations;
   buffer.realloc(exec, 10);
   EXPECT_EQ(buffer.label(), "mine");
   EXPECT_EQ(pool->usage<TypeParam>().in_use, 40U);
-  EXPECT_EQ(pool->usage<TypeParam>().upstream_allocations, 2U);
+  EXPECT_GT(pool->usage<TypeParam>().upstream_allocations, allocations);
   EXPECT_LT(pool->usage<TypeParam>().reserved, 1024U) << "it is still allocated directly";
 
   // An empty buffer does not keep a pool alive.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <Kokkos_Core.hpp>
@@ -14,6 +15,12 @@ struct ToolsLog {
   std::vector<std::string> kernels, fences, allocations, frees, copies;
   std::vector<std::uint32_t> kernel_instances;  ///< Tools ids
 };
+
+/// Kokkos fences around the Tools callbacks, and on SYCL it allocates and fences to pass a functor to any
+/// kernel.
+inline bool is_kokkos_overhead(std::string_view label) {
+  return label.starts_with("Kokkos::Tools") || label.find("::USMObject") != std::string_view::npos;
+}
 
 /// Runs `work` on this thread with Tools callbacks that log it.
 template <class Work>
@@ -34,11 +41,11 @@ ToolsLog log_tools(const Work& work) {
   tools::set_begin_parallel_reduce_callback(kernel);
   tools::set_begin_parallel_scan_callback(kernel);
   tools::set_begin_fence_callback([](const char* label, std::uint32_t, std::uint64_t*) {
-    // Kokkos fences around the callbacks themselves.
-    if (!std::string(label).starts_with("Kokkos::Tools")) seen.fences.emplace_back(label);
+    if (!is_kokkos_overhead(label)) seen.fences.emplace_back(label);
   });
-  tools::set_allocate_data_callback(
-      [](Space, const char* label, const void*, std::uint64_t) { seen.allocations.emplace_back(label); });
+  tools::set_allocate_data_callback([](Space, const char* label, const void*, std::uint64_t) {
+    if (!is_kokkos_overhead(label)) seen.allocations.emplace_back(label);
+  });
   tools::set_deallocate_data_callback(
       [](Space, const char* label, const void*, std::uint64_t) { seen.frees.emplace_back(label); });
   tools::set_begin_deep_copy_callback([](Space, const char* label, const void*, Space, const char*,
