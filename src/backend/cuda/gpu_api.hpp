@@ -33,8 +33,7 @@ inline bool thread_has_device() {
   return cuCtxGetCurrent(&context) == CUDA_SUCCESS && context != nullptr;
 }
 
-/// Every lock asks. The driver answers in a third of the runtime's time, and without making threads take
-/// turns.
+/// Every lock asks. Threads take turns in the runtime's call, but not in the driver's.
 inline cudaError_t get_capture_status(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   CUstreamCaptureStatus answer = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUresult result = cuStreamIsCapturing(stream, &answer);
