@@ -150,6 +150,22 @@ class Advice(ProfilerTest):
         )
         self.assertEqual(pick(self.report_of("".join(steps))["temporaries"], "label"), [("flux",)])
 
+    def test_a_pause_decides_nothing(self) -> None:
+        state, steps = f"Cuda state 1 {MIB}", timed("flux", 10)
+        slow_life = "allocate Cuda {0} 2 9 sleep 20 free Cuda {0} 2 9"
+        for events, expected in [
+            (f"{temporary('flux', MIB)} sleep 20 allocate {state} {steps} free {state}", ["flux"]),
+            (f"{slow_life.format('once')} {steps}", ["flux", "once"]),
+            (f"{temporary('grown', 8)} {slow_life.format('grown')} {steps}", ["flux", "grown"]),
+        ]:
+            with self.subTest(expected=expected):
+                self.assertEqual([row["label"] for row in self.report_of(events)["temporaries"]], expected)
+
+    def test_state_with_few_events_in_its_life_is_no_temporary(self) -> None:
+        state = f"Cuda state 1 {MIB}"
+        report = self.report_of(f"{temporary('setup', 8, 50)} allocate {state} sleep 300 free {state}")
+        self.assertEqual(pick(report["temporaries"], "label"), [("setup",)])
+
     def test_numbered_labels_are_one_row(self) -> None:
         numbered = "".join(temporary(f"tmp_{i}", MIB, 1) for i in range(200))
         report = self.report_of(

@@ -17,21 +17,30 @@ bool is_back_end_memory(std::string_view label) {
 
 bool has_one_size(const Label& label) { return label.bytes == label.count * label.largest_bytes; }
 
+/// Any life can be held up for less than this, so below it the events are a better witness than the clock.
+constexpr Nanoseconds long_time = 100'000'000;
+
+/// Whether the label's longest life, which took `time`, is at least one of so many parts of the run.
+bool fills_a_part(const Process& run, const Label& label, Nanoseconds time, Count parts) {
+  const bool by_clock = time >= run.active_ns / parts;
+  if (run.active_events == 0) return by_clock;  // old profiles have no other witness
+  return (by_clock && time >= long_time) || label.longest_life_events >= run.active_events / parts;
+}
+
 /// State that is set up in a few attempts, or once for each of a few phases: one of its lives is a good part
 /// of the run, and dwarfs the others.
 bool is_lasting(const Profile& profile, const Label& label) {
   constexpr Count many_repeats = 16, many_events = 64;
-  constexpr Nanoseconds long_time = 100'000'000;
   const Nanoseconds quarter = profile.process.active_ns / 4;
   const Nanoseconds longest = std::max(label.longest_lifetime_ns, label.oldest_live_ns);
   const bool keeps_coming = !label.timing || label.timing->last_ns - label.timing->first_ns >= quarter;
-  if (longest < quarter || (label.repeats >= many_repeats && keeps_coming)) return false;
+  if (!fills_a_part(profile.process, label, longest, 4) || (label.repeats >= many_repeats && keeps_coming))
+    return false;
 
   const auto is_above_mean = [&](double share) { return share * static_cast<double>(label.count) >= 1.5; };
   if (label.longest_life_events >= many_events &&
       is_above_mean(share_of(label.longest_life_events, label.lifetime_events)))
     return true;
-  // The clock is a poorer witness than the events, for any step can be held up. Old profiles have no other.
   const double share = share_of(longest, label.lifetime_ns + label.oldest_live_ns);
   return (label.timing ? share >= 0.9 : is_above_mean(share)) &&
          (!has_one_size(label) || longest >= long_time);
@@ -51,7 +60,7 @@ bool is_temporary(const Profile& profile, const Label& label) {
     return false;
   // Lasting Views are often made empty, and resized once.
   const bool recurs = label.repeats > (has_one_size(label) ? 0 : 1);
-  return recurs || label.longest_lifetime_ns < profile.process.active_ns / 2;
+  return recurs || !fills_a_part(profile.process, label, label.longest_lifetime_ns, 2);
 }
 
 double cost_of(Count count, Bytes bytes) {

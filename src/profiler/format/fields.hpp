@@ -23,6 +23,7 @@ void for_each_field(MaybeConst<Process> auto& process, auto&& visit) {
   visit("start_unix_us", process.start_unix_us);
   visit("duration_ns", process.duration_ns);
   visit("active_ns", process.active_ns);
+  visit("active_events", process.active_events, Added{});
   visit("finalized", process.finalized);
 }
 

@@ -47,6 +47,7 @@ struct Process {
   Count start_unix_us = 0;
   Nanoseconds duration_ns = 0;
   Nanoseconds active_ns = 0;
+  Count active_events = 0;
   bool finalized = false;
 };
 

@@ -141,8 +141,12 @@ bool Recorder::change_level(Index index, Bytes bytes, bool is_taken, Nanoseconds
     space.history.change_held(held, time);
     return false;
   }
-  if (!first_use_) first_use_ = time;
-  profile_.process.active_ns = time - *first_use_;
+  if (first_use_event_ == 0) {
+    first_use_event_ = events_;
+    first_use_ns_ = time;
+  }
+  profile_.process.active_events = events_ - first_use_event_;
+  profile_.process.active_ns = time - first_use_ns_;
   return space.history.change(labels_[index].slot, level, held, time);
 }
 

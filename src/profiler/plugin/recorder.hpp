@@ -106,7 +106,8 @@ class Recorder {
 
   Count events_ = 0;
   bool has_fresh_pages_ = false;
-  std::optional<Nanoseconds> first_use_;
+  Count first_use_event_ = 0;
+  Nanoseconds first_use_ns_ = 0;
   Profile profile_;
   std::unordered_map<Count, ThreadState> threads_;
   std::size_t threads_to_keep_ = max_idle_threads;
