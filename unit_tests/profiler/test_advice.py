@@ -63,6 +63,12 @@ class Advice(ProfilerTest):
         self.assertEqual(pick(report["temporaries"], "label"), [("grown",), ("flux",)])
         self.assertIn('Start with "flux"', self.text())
 
+    def test_no_lock_is_advised_for_the_copies_of_a_scatter_view(self) -> None:  # as in ExaMPM
+        report = self.report_of_one_second(timed("duplicated_force", 10_000))
+        self.assertEqual((report["gain"]["first_step"], report["estimated_reserve"]), ("autopool", ""))
+        self.assertIn("stiva::scatter_add", self.text())
+        self.assertNotIn("ScratchLock", self.text())
+
     def test_managed_memory_does_not_call_for_autopool(self) -> None:
         for space in ("CudaUVM", "HIPManaged"):
             events = "".join(timed(label, 1000) for label in "abcdef").replace("Cuda ", f"{space} ")

@@ -92,6 +92,12 @@ class BadInput(ProfilerTest):
         self.assert_file_refused("", "empty")
         self.assert_file_refused("\r\n", "empty")
 
+    def test_the_name_that_was_given_to_a_run_under_mpi(self) -> None:
+        self.assertNotIn("MPI", self.stiva("report", "p.json", status=2).stderr)
+        self.replay("finalize", env={"PMI_RANK": "0"})
+        self.assert_refused(["report", "p.json"], "No such file", '"p.0.json"')
+        self.assert_refused(["check", "p.json", "--max-peak", "1G"], '"p.0.json"')
+
     def test_cut_off_anywhere(self) -> None:
         whole = FIXTURE.read_bytes().rstrip()
         for length in [*range(1, len(whole), 211), len(whole) - 1]:

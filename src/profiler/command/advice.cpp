@@ -89,8 +89,12 @@ void explain_temporaries(const Summary& summary, std::vector<std::string>& remar
     remarks.emplace_back(
         "Views with no label share one row. Look for Kokkos::resize or realloc of a default-constructed "
         "View.");
-  if (any([](const LabelTotal& total) { return is_inside_kokkos(total.label); }))
+  if (any([](const LabelTotal& total) { return has_kokkos_prefix(total.label); }))
     remarks.emplace_back("Kokkos allocates the \"Kokkos::\" labels for itself; only autopool reaches them.");
+  if (any([](const LabelTotal& total) { return is_scatter_copy(total.label); }))
+    remarks.emplace_back(
+        "The \"duplicated_\" labels are a ScatterView's copies, which no lock reaches. Use autopool, keep "
+        "the ScatterView and reset it, or write stiva::scatter_add.");
   if (any([](const LabelTotal& total) { return total.space == "Cuda" && !total.is_direct; }))
     remarks.emplace_back("Each cudaFree also waits for the device, which Kokkos does not report as a fence.");
   if (any(&LabelTotal::is_direct))
@@ -125,8 +129,7 @@ Section describe_gain(const Summary& summary) {
   if (gain.is_measured && !summary.sees_fresh_pages && std::ranges::any_of(summary.temporaries, may_fault))
     section.paragraphs.emplace_back(
         "The page faults of host temporaries come on top: the system of this run does not tell which pages "
-        "are "
-        "fresh.");
+        "are fresh.");
   const auto is_stream_ordered = [](const LabelTotal& total) {
     return total.is_direct && total.label.ends_with("Async") && total.saving_ns > 0;
   };
@@ -137,10 +140,11 @@ Section describe_gain(const Summary& summary) {
   if (gain.first_step == Step::Autopool) {
     section.paragraphs.emplace_back("First step: autopool, which needs no edit and reaches into libraries:");
     section.code = {"stiva autopool -- PROGRAM ARGS"};
-    section.remarks = {
-        "To go further, make the temporaries below with stiva::pooled_view, or take them from a "
-        "stiva::ScratchLock. "
-        "Their memory is not zeroed: use stiva::pooled_zeros or scratch.zeros if the code counts on zeros."};
+    if (gain.first_temporary)
+      section.remarks = {
+          "To go further, make the temporaries below with stiva::pooled_view, or take them from a "
+          "stiva::ScratchLock. Their memory is not zeroed: use stiva::pooled_zeros or scratch.zeros if the "
+          "code counts on zeros."};
   } else if (gain.first_step != Step::None && gain.first_temporary) {
     advise_edit(summary, summary.temporaries[*gain.first_temporary], section);
   }

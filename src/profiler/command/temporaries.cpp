@@ -10,7 +10,7 @@ namespace {
 
 /// Kokkos regrows these by itself, and a program cannot pool them.
 bool is_back_end_memory(std::string_view label) {
-  return is_inside_kokkos(label) &&
+  return has_kokkos_prefix(label) &&
          (label.starts_with("Kokkos::Internal") || label.ends_with("scratch_mem") ||
           label.ends_with("ScratchMemory") || label.ends_with("thread_scratch"));
 }

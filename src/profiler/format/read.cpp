@@ -19,6 +19,7 @@
 
 #include <stiva/detail/support/text.hpp>
 
+#include "profiler/format/environment.hpp"
 #include "profiler/format/fields.hpp"
 
 namespace stiva::profiler {
@@ -36,10 +37,19 @@ struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
+[[noreturn]] void refuse_unopened(const std::string& path, int error) {
+  std::string cause = std::string("cannot be opened: ") + std::strerror(error);
+  std::error_code ignored;
+  if (error == ENOENT && std::filesystem::exists(with_tag(path, "0"), ignored))
+    cause += "; under MPI each rank writes its own, so name " + detail::quote(with_tag(path, "0")) +
+             " and the other ranks' files";
+  refuse(cause);
+}
+
 /// Counts as it reads, because a pipe has no size to ask for.
 std::string read_text(const std::string& path) {
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
-  if (!file) refuse(std::string("cannot be opened: ") + std::strerror(errno));
+  if (!file) refuse_unopened(path, errno);
   std::string text;
   std::array<char, 1 << 16> chunk;
   while (std::feof(file.get()) == 0) {

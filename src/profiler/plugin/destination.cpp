@@ -72,10 +72,6 @@ Process describe_process() {
   return process;
 }
 
-std::string with_tag(fs::path path, const std::string& tag) {
-  return path.replace_extension(tag + path.extension().string());
-}
-
 bool write_all(int file, std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(file, text.data(), text.size());
