@@ -69,6 +69,10 @@ class Advice(ProfilerTest):
         self.assertIn("stiva::scatter_add", self.text())
         self.assertNotIn("ScratchLock", self.text())
 
+    def test_no_lock_is_advised_for_the_flags_of_a_dual_view(self) -> None:  # as in AthenaK
+        report = self.report_of_one_second(timed("DualView::modified_flags", 10_000))
+        self.assertEqual(report["gain"]["first_step"], "autopool")
+
     def test_managed_memory_does_not_call_for_autopool(self) -> None:
         for space in ("CudaUVM", "HIPManaged"):
             events = "".join(timed(label, 1000) for label in "abcdef").replace("Cuda ", f"{space} ")
@@ -148,6 +152,13 @@ class Advice(ProfilerTest):
         for rest in (f"sleep 200 free {state}", f"{temporary('t', 8, 50)} sleep 100 {temporary('t', 8)}"):
             report = self.report_of(f"{resizes} allocate {state} {rest}")
             self.assertNotIn(("state",), pick(report["temporaries"], "label"))
+
+    def test_state_that_shares_its_label_with_a_few_temporaries(self) -> None:  # as in AthenaK
+        buffers = [f'Cuda "" {address} {MIB}' for address in range(1, 31)]
+        take, free = ("".join(f" {verb} {buffer}" for buffer in buffers) for verb in ("allocate", "free"))
+        for times, expected in [(5, ["flux"]), (200, ["", "flux"])]:
+            report = self.report_of(take + temporary("", 8, times) + temporary("flux", 8, 100) + free)
+            self.assertCountEqual([row["label"] for row in report["temporaries"]], expected)
 
     def test_one_slow_step_makes_no_state(self) -> None:
         fences = " fence f" * 100

@@ -46,6 +46,12 @@ bool is_lasting(const Profile& profile, const Label& label) {
          (!has_one_size(label) || longest >= long_time);
 }
 
+/// Much state under one label, or under none, which a few temporaries share.
+bool is_mostly_lasting(const Process& run, const Label& label) {
+  return run.active_events > 0 && label.count > 0 &&
+         label.lifetime_events / label.count > run.active_events / 2;
+}
+
 /// What a stack would add to the label's live allocations, at most.
 Bytes padding_of(const Label& label, std::string_view space) {
   const Bytes size = has_one_size(label) ? label.largest_bytes : 1;
@@ -56,7 +62,7 @@ Bytes padding_of(const Label& label, std::string_view space) {
 
 bool is_temporary(const Profile& profile, const Label& label) {
   if (label.kind != Kind::Allocation || label.freed_count == 0 || is_back_end_memory(label.label) ||
-      is_lasting(profile, label))
+      is_lasting(profile, label) || is_mostly_lasting(profile.process, label))
     return false;
   // Lasting Views are often made empty, and resized once.
   const bool recurs = label.repeats > (has_one_size(label) ? 0 : 1);

@@ -13,7 +13,7 @@ inline bool is_scatter_copy(std::string_view label) { return label.starts_with("
 
 /// Whether Kokkos allocates it for itself, as in a sort, where the program cannot hand it a loan.
 inline bool is_inside_kokkos(std::string_view label) {
-  return has_kokkos_prefix(label) || is_scatter_copy(label);
+  return has_kokkos_prefix(label) || is_scatter_copy(label) || label == "DualView::modified_flags";
 }
 
 /// Whether the label's allocations come and go, so that a pool could lend them.
