@@ -17,8 +17,8 @@ template <class T>
 using Scatter = detail::scattering::Sink<T, detail::scattering::Add>;
 
 /// Calls `functor(indices..., into)` over a count, a RangePolicy or an MDRangePolicy, and adds to `out` what
-/// it gives to `into`. It does not wait, and rounding may differ between runs. An index that
-/// is out of range adds nothing, and under STIVA_CHECK throws std::invalid_argument afterwards.
+/// it gives to `into`. It does not wait, and rounding may differ between runs. An index that is out of range
+/// adds nothing, and under STIVA_CHECK throws std::invalid_argument afterwards.
 template <detail::PolicyOrCount Policy, class Functor, detail::AnyView Out>
 void scatter_add(const std::string& label, const Policy& policy, const Functor& functor, const Out& out) {
   if constexpr (!Kokkos::is_execution_policy<Policy>::value) {

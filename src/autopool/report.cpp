@@ -74,8 +74,7 @@ std::string gpu_obstacle(const Figures& figures) {
            std::to_string(figures.passed_through + figures.served_on_gpus) + " GPU allocations of " +
            program_name() +
            " to the driver. It does not cache managed or pitched memory, nor while a graph is captured or in "
-           "a "
-           "context of the program's own";
+           "a context of the program's own";
   return {};
 }
 

@@ -14,6 +14,7 @@
 
 #include "communicator.hpp"
 #include "support/table.hpp"
+#include "support/words.hpp"
 
 namespace stiva {
 namespace {
@@ -113,7 +114,7 @@ void mpi::report_peak_usage(MPI_Comm comm, std::ostream& out) {
   // A stream of its own keeps the caller's formatting out of the table, and the table's out of the caller's.
   std::ostringstream report;
   report.imbue(std::locale::classic());
-  report << "Stiva peak usage over " << ranks.size() << (ranks.size() == 1 ? " rank\n" : " ranks\n");
+  report << "Stiva peak usage over " << detail::counted(ranks.size(), "rank") << '\n';
   if (summaries.empty()) report << "Nothing was taken.\n";
   for (const auto& [name, space] : summaries) write_summary(report, name, space, ranks.size());
   out << report.str() << std::flush;

@@ -74,12 +74,6 @@ bool BlockCache::abandon(void* memory) {
   return loan.has_value();
 }
 
-std::optional<std::size_t> BlockCache::size_of(void* memory) {
-  const Lock lock(mutex_);
-  const auto entry = loans_.find(memory);
-  return entry != loans_.end() ? std::optional(entry->second.bytes) : std::nullopt;
-}
-
 void* BlockCache::remove_idle(SizeKey key) {
   idle_by_age_.erase(key.second);
   idle_bytes_ -= key.first;

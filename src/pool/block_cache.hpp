@@ -39,8 +39,6 @@ class STIVA_API BlockCache {
   bool release(void* memory);
   /// Like release, but the block becomes the caller's to free.
   bool abandon(void* memory);
-  /// The bytes that were requested, or nothing if `memory` is not on loan.
-  std::optional<std::size_t> size_of(void* memory);
 
   /// Frees the idle blocks. Returns their bytes.
   std::size_t trim();

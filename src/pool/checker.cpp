@@ -169,7 +169,7 @@ std::vector<Checker::Expectation> Checker::reclaim(std::byte* begin, std::byte* 
 void Checker::check_and_fill(const Stream* stream, const std::vector<Expectation>& checks,
                              const std::vector<MemoryRange>& writes) {
   const bool is_immediate = stream == nullptr || resource_.is_host_accessible();
-  // Held until the check_and_fill is queued, so that finish() on another thread forgets no check too early.
+  // Held until the checks are queued, so that finish() on another thread forgets no check too early.
   const std::lock_guard lock(queued().mutex);
   const std::uint64_t first_tag = queued().next_tag;
   std::vector<MemoryRange> tagged;

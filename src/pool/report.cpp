@@ -8,15 +8,14 @@
 #include <stiva/detail/support/text.hpp>
 
 #include "support/table.hpp"
+#include "support/words.hpp"
 
 namespace stiva::pool {
 namespace {
 
-constexpr std::size_t most_labels = 20;
+using detail::counted;
 
-std::string counted(std::size_t count, const std::string& noun) {
-  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
-}
+constexpr std::size_t most_labels = 20;
 
 detail::TableRow label_row(const LabelUsage& entry, std::size_t peak) {
   const long share = std::lround(100 * static_cast<double>(entry.bytes) / static_cast<double>(peak));

@@ -18,12 +18,12 @@ namespace {
 // Kokkos::is_finalized() is still false while the hooks run.
 enum class Phase { Unused, Running, Finalized };
 std::atomic<Phase> phase = Phase::Unused;
-const DefaultInstances* kept_defaults = nullptr;
+const Backends* kept_defaults = nullptr;
 
 struct Running {
   std::mutex mutex;
   std::vector<std::function<void()>> finalize_actions;
-  std::optional<DefaultInstances> default_instances;
+  std::optional<Backends> default_instances;
 };
 
 Running& running() {
@@ -67,7 +67,7 @@ void at_finalize(std::function<void()> action) {
   running().finalize_actions.push_back(std::move(action));
 }
 
-const DefaultInstances& default_instances() {
+const Backends& default_instances() {
   require_running();
   return *kept_defaults;
 }

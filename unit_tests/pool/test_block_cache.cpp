@@ -11,7 +11,6 @@ namespace {
 struct WholeBlocks : testing::Test {
   void* use(std::size_t bytes) {
     void* const memory = cache.take(stream, bytes);
-    EXPECT_EQ(cache.size_of(memory), bytes);
     EXPECT_TRUE(cache.release(memory));
     return memory;
   }

@@ -9,10 +9,12 @@
 #include <stiva/detail/support/text.hpp>
 
 #include "profiler/format/profile.hpp"
+#include "support/words.hpp"
 
 // How the report spells figures and names. chart.js spells sizes and times in the same way.
 namespace stiva::profiler {
 
+using detail::counted;
 using detail::format_size;
 
 inline std::string format_time(Nanoseconds time) {
@@ -28,10 +30,6 @@ inline double share_of(std::uint64_t part, std::uint64_t whole) {
 }
 
 inline std::string format_share(double share) { return fmt::format("{:.1f}%", 100 * share); }
-
-inline std::string counted(Count count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 /// A name inside a sentence, which a long one would bury.
 inline std::string mention(std::string_view name) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <tuple>
 #include <type_traits>
 
 #include <Kokkos_Core.hpp>
@@ -16,6 +17,23 @@ namespace stiva::detail {
 /// The device, in a build that has one.
 using DeviceExec = Kokkos::DefaultExecutionSpace;
 using HostExec = Kokkos::DefaultHostExecutionSpace;
+
+/// Kokkos enables at most one device, one parallel host back end, and Serial.
+#ifdef KOKKOS_ENABLE_SERIAL
+using Backends = std::tuple<DeviceExec, HostExec, Kokkos::Serial>;
+#else
+using Backends = std::tuple<DeviceExec, HostExec, HostExec>;
+#endif
+
+template <int Index>
+using Backend = std::tuple_element_t<Index, Backends>;
+
+template <class Exec>
+constexpr int backend_index() {
+  static_assert(Kokkos::is_execution_space_v<Exec>,
+                "stiva: the first argument must be an execution space instance");
+  return std::is_same_v<Exec, DeviceExec> ? 0 : std::is_same_v<Exec, HostExec> ? 1 : 2;
+}
 
 template <class Exec>
 inline constexpr bool is_device = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <tuple>
 #include <type_traits>
 
 #include <Kokkos_Core.hpp>
@@ -41,17 +40,6 @@ Operand pinned_operand_of(const View& view) {
   return operand;
 }
 
-/// Kokkos enables at most one device, one parallel host back end, and Serial.
-template <int Index>
-using Backend =
-    std::tuple_element_t<Index, std::tuple<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace,
-#ifdef KOKKOS_ENABLE_SERIAL
-                                           Kokkos::Serial
-#else
-                                           Kokkos::DefaultHostExecutionSpace
-#endif
-                                           >>;
-
 /// The code for one pair of value types (elementwise.hpp). For a fill, `from` is a value in host memory.
 struct Elementwise {
   void (*on_host)(std::byte* to, const std::byte* from, Offsets stride, std::int64_t length);
@@ -74,13 +62,6 @@ struct STIVA_API Engine {
   /// Throws MisuseError on a capturing stream.
   static void wait(const char* caller, const Backend<Index>& exec);
 };
-
-template <class Exec>
-constexpr int backend_index() {
-  static_assert(Kokkos::is_execution_space_v<Exec>,
-                "stiva: the first argument must be an execution space instance");
-  return std::is_same_v<Exec, Backend<0>> ? 0 : std::is_same_v<Exec, Backend<1>> ? 1 : 2;
-}
 
 template <class Exec>
 using EngineFor = Engine<backend_index<Exec>()>;

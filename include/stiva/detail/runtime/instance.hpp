@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <tuple>
-#include <type_traits>
 #include <utility>
 
 #include <Kokkos_Core.hpp>
@@ -22,20 +21,13 @@ STIVA_API void require_running();
 /// Thread-safe.
 STIVA_API void at_finalize(std::function<void()> action);
 
-#ifdef KOKKOS_ENABLE_SERIAL
-using DefaultInstances = std::tuple<DeviceExec, HostExec, Kokkos::Serial>;
-#else
-using DefaultInstances = std::tuple<DeviceExec, HostExec, HostExec>;
-#endif
-
 /// Kept until finalize: making one may allocate, and copying one writes a counter that all threads share.
 /// Calls require_running().
-STIVA_API const DefaultInstances& default_instances();
+STIVA_API const Backends& default_instances();
 
 template <class Exec>
 const Exec& default_instance_of() {
-  constexpr int index = std::is_same_v<Exec, DeviceExec> ? 0 : std::is_same_v<Exec, HostExec> ? 1 : 2;
-  return std::get<index>(default_instances());
+  return std::get<backend_index<Exec>()>(default_instances());
 }
 
 inline const DeviceExec& default_instance() { return default_instance_of<DeviceExec>(); }
@@ -45,8 +37,6 @@ inline const DeviceExec& default_instance() { return default_instance_of<DeviceE
 /// Opens a borrower for `exec`, which the caller owns.
 template <class Exec>
 pool::Borrower& open_borrower(const Exec& exec) {
-  static_assert(Kokkos::is_execution_space_v<Exec>,
-                "stiva: the first argument must be an execution space instance");
   const Exec& usual = default_instance_of<Exec>();
   pool::Borrower& borrower = pool::Borrower::open();
   if (exec == usual)
