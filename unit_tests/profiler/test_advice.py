@@ -157,7 +157,7 @@ class Advice(ProfilerTest):
         buffers = [f'Cuda "" {address} {MIB}' for address in range(1, 31)]
         take, free = ("".join(f" {verb} {buffer}" for buffer in buffers) for verb in ("allocate", "free"))
         for times, expected in [(5, ["flux"]), (200, ["", "flux"])]:
-            report = self.report_of(take + temporary("", 8, times) + temporary("flux", 8, 100) + free)
+            report = self.report_of(take + temporary("flux", 8, 300) + free + temporary("", 8, times))
             self.assertCountEqual([row["label"] for row in report["temporaries"]], expected)
 
     def test_one_slow_step_makes_no_state(self) -> None:
