@@ -10,7 +10,9 @@ namespace {
 
 struct WholeBlocks : testing::Test {
   void* use(std::size_t bytes) {
+    const std::size_t before = cache.usage().in_use;
     void* const memory = cache.take(stream, bytes);
+    EXPECT_EQ(cache.usage().in_use - before, bytes);
     EXPECT_TRUE(cache.release(memory));
     return memory;
   }
