@@ -66,7 +66,7 @@ class Workbench {
 
   std::string replay(const std::string& events) const {
     Command command = profiler();
-    command.emplace_back(STIVA_REPLAY);
+    command.insert(command.end(), {STIVA_REPLAY, "--real-clock"});
     return run(command, events);
   }
 

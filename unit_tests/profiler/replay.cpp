@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 // Stands in for Kokkos: loads the tool in KOKKOS_TOOLS_LIBS and plays it the events on standard input, so
 // that tests can have a GPU's events on any machine, and events that Kokkos would not send.
+// The clock is simulated, so that a busy machine cannot change a profile: an event takes a microsecond, and
+// "sleep" adds milliseconds.
+#include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -20,7 +26,13 @@
 
 namespace {
 
+using namespace std::chrono_literals;
 using stiva::profiler::SpaceHandle;
+
+bool is_clock_simulated = false;
+std::atomic<std::int64_t> simulated_ns = 0;
+
+void advance_clock(std::chrono::nanoseconds time) { simulated_ns += time.count(); }
 
 void* find(const char* name) {
   static const char* const path = std::getenv("KOKKOS_TOOLS_LIBS");
@@ -101,6 +113,7 @@ void churn(std::uintptr_t thread, long rounds, long names) {
     scratch.loan(false);
     view.free();
     pop_region();
+    advance_clock(10us);
   }
 }
 
@@ -149,7 +162,7 @@ int overflow_stack(int depth) {
 /// Another thread is busy in the hooks when the signal comes, and takes it.
 void signal_while_busy() {
   std::thread busy(churn, 0, 1L << 40, 3);
-  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  std::this_thread::sleep_for(20ms);
   pthread_kill(busy.native_handle(), SIGTERM);  // NOLINT(bugprone-bad-signal-to-kill-thread)
   busy.join();
 }
@@ -161,6 +174,7 @@ void print_highest_resident_kib() {
 }
 
 void play(const std::string& event) {
+  advance_clock(1us);
   if (event == "allocate") return next_memory().allocate();
   if (event == "free") return next_memory().free();
   if (event == "scratch" || event == "buffer") return next_memory().loan(true, event == "buffer");
@@ -170,7 +184,7 @@ void play(const std::string& event) {
   if (event == "pop") return pop_region();
   if (event == "finalize") return HOOK(kokkosp_finalize_library)();
   if (event == "resident") return print_highest_resident_kib();
-  if (event == "sleep") return std::this_thread::sleep_for(std::chrono::milliseconds(next<long>()));
+  if (event == "sleep") return advance_clock(1ms * next<long>());
   if (event == "on_thread") return std::thread(play, next<std::string>()).join();
   if (event == "at_depth") return play_at_depth(next<int>(), play);
   if (event == "call" || event == "call_free") return call(event == "call_free");
@@ -209,9 +223,20 @@ extern "C" __attribute__((visibility("default"))) std::uint32_t stiva_autopool_s
   return stiva::autopool::sees_host;
 }
 
-/// With an argument, the program handles SIGTERM itself.
-int main(int argc, char** /*argv*/) {
-  if (argc > 1)
+// Likewise for the C library, beneath the tool's std::chrono::steady_clock.
+extern "C" __attribute__((visibility("default"))) int clock_gettime(clockid_t clock,
+                                                                    timespec* time) noexcept {
+  static const auto real = reinterpret_cast<decltype(&clock_gettime)>(dlsym(RTLD_NEXT, "clock_gettime"));
+  if (clock != CLOCK_MONOTONIC || !is_clock_simulated) return real(clock, time);
+  const std::chrono::nanoseconds now(simulated_ns.load());
+  *time = {now / 1s, (now % 1s).count()};
+  return 0;
+}
+
+int main(int argc, char** argv) {
+  const std::set<std::string> options(argv + 1, argv + argc);
+  is_clock_simulated = !options.contains("--real-clock");
+  if (options.contains("--handle-sigterm"))
     std::signal(SIGTERM, [](int) { static_cast<void>(write(STDOUT_FILENO, "handled\n", 8) == 8); });
   HOOK(kokkosp_init_library)(0, 0, 0, nullptr);
   for (std::string event; std::cin >> event;) play(event);

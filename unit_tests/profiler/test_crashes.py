@@ -76,7 +76,7 @@ class Crashes(ProfilerTest):
 
     def test_program_that_handles_the_signal_goes_on(self) -> None:
         events = BEFORE + f"raise 15 raise 15 allocate Cuda later 3 {MIB} pop finalize"
-        result = self.stiva("run", "-o", "p.json", "--", setting("REPLAY"), "handles", stdin=events)
+        result = self.stiva("run", "-o", "p.json", "--", setting("REPLAY"), "--handle-sigterm", stdin=events)
         self.assertEqual(result.stdout, "handled\n" * 2)
         report = self.report("p.json")
         self.assertEqual((report["finished"], report["spaces"][0]["peak_bytes"]), (True, 2 * MIB + 100))
@@ -99,10 +99,11 @@ class Crashes(ProfilerTest):
         )
 
     def test_last_checkpoint_opens_after_sigkill(self) -> None:
-        with self.started(BEFORE):
+        with self.started(BEFORE) as process:
             first = (self.directory / "p.json").open(encoding="ascii")
             self.addCleanup(first.close)
             whole = first.read()
+            print("sleep 1000", file=process.stdin, flush=True)
             deadline = time.monotonic() + 60
             while not self.load()["frames"] and time.monotonic() < deadline:  # it parses at every moment
                 time.sleep(0.01)

@@ -56,6 +56,17 @@ class Recording(ProfilerTest):
                 layers = [series["bytes"] for series in timeline["series"]]
                 self.assertEqual([sum(column) for column in zip(*layers, strict=True)], timeline["bytes"])
 
+    def test_times(self) -> None:
+        life = "allocate Cuda a 1 8 sleep {} free Cuda a 1 8 "
+        report = self.report_of(f"sleep 7 push step {life.format(3)} {life.format(50)} pop")
+        ms, event = 1_000_000, 1000
+        self.assertEqual(find(report["regions"], name="step")["time_ns"], 53 * ms + 7 * event)
+        self.assertEqual(report["spaces"][0]["peak_time_ns"], 7 * ms + 3 * event)
+        self.assertEqual(
+            pick(self.load()["labels"], "lifetime_ns", "longest_lifetime_ns"),
+            [(53 * ms + 4 * event, 50 * ms + 2 * event)],
+        )
+
     def test_label_survives_and_unseen_free_is_counted(self) -> None:  # kokkos-tools#141
         report = self.report_of(
             f"free Cuda ghost 7 100 release Cuda ghost 8 100 pop {temporary(HOSTILE, 64)}"
