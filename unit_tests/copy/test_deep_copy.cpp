@@ -8,7 +8,7 @@
 #include <stiva/scratch.hpp>
 #include <stiva/usage.hpp>
 
-#include "copy/views.hpp"
+#include "support/int_views.hpp"
 #include "support/tools_log.hpp"
 
 namespace stiva::test {

@@ -9,8 +9,8 @@
 
 #include <stiva/deep_copy.hpp>
 
-#include "reduce/samples.hpp"
 #include "support/backends.hpp"
+#include "support/samples.hpp"
 #include "support/tools_log.hpp"
 
 namespace stiva::test {
@@ -62,9 +62,7 @@ void check_random_conversions(const Exec& exec, unsigned seed) {
     ASSERT_EQ(values_of(to.memory), to.image([](std::int64_t) { return 3.5; }));
 
     const auto number = [](std::int64_t n) { return static_cast<From>(static_cast<double>(n % 101) + 1.25); };
-    const std::vector<From> source = from.image(number);
-    Kokkos::deep_copy(from.memory,
-                      Kokkos::View<const From*, Kokkos::HostSpace>(source.data(), source.size()));
+    holding(from.memory, from.image(number));
     deep_copy_and_wait(exec, to.view, from.view);
     ASSERT_EQ(values_of(to.memory), to.image(number));
   }

@@ -8,7 +8,7 @@
 
 #include <stiva/usage.hpp>
 
-#include "copy/views.hpp"
+#include "support/int_views.hpp"
 
 namespace stiva::test {
 namespace {

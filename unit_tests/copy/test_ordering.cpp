@@ -3,7 +3,7 @@
 #include <stiva/deep_copy.hpp>
 #include <stiva/host_access.hpp>
 
-#include "copy/views.hpp"
+#include "support/int_views.hpp"
 #include "support/streams.hpp"
 #include "support/tools_log.hpp"
 

@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "copy/shapes.hpp"
+#include "support/random.hpp"
 
 namespace stiva::test {
 namespace {
@@ -14,13 +15,13 @@ using detail::repeats_elements;
 using detail::Shape;
 using detail::share_memory;
 
-Shape any_small_shape(Dice& dice) {
+Shape any_small_shape(Random& random) {
   Shape shape;
-  shape.rank = static_cast<int>(dice.between(0, 4));
-  const std::int64_t factor = dice.one_of({1, 1, 2, 3, 6});
+  shape.rank = static_cast<int>(between(random, 0, 4));
+  const std::int64_t factor = one_of(random, {1, 1, 2, 3, 6});
   for (int d = 0; d < shape.rank; ++d) {
-    shape.extent[d] = dice.between(1, 5);
-    shape.stride[d] = dice.between(0, dice.one_of({4, 20, 60})) * (dice.one_in(4) ? 1 : factor);
+    shape.extent[d] = between(random, 1, 5);
+    shape.stride[d] = between(random, 0, one_of(random, {4, 20, 60})) * (one_in(random, 4) ? 1 : factor);
   }
   return shape;
 }
@@ -31,15 +32,15 @@ detail::Array array_at(std::int64_t byte, std::int64_t element_size, const Shape
 }
 
 TEST(Overlap, AgreesWithBruteForce) {
-  Dice dice(1);
+  Random random(1);
   int overlapping = 0;
   constexpr int rounds = 50'000;
   for (int round = 0; round < rounds; ++round) {
-    const Shape a = any_small_shape(dice);
-    const Shape b = any_small_shape(dice);
-    const std::int64_t size = dice.one_of({1, 4, 12});
+    const Shape a = any_small_shape(random);
+    const Shape b = any_small_shape(random);
+    const std::int64_t size = one_of(random, {1, 4, 12});
     const std::int64_t distance =
-        dice.between(-60, 60) * size + (dice.one_in(4) ? dice.between(0, size - 1) : 0);
+        between(random, -60, 60) * size + (one_in(random, 4) ? between(random, 0, size - 1) : 0);
     bool expected = false;
     const auto offsets_in_b = offsets_in(b);
     for (const std::int64_t in_a : offsets_in(a))
@@ -54,9 +55,9 @@ TEST(Overlap, AgreesWithBruteForce) {
 }
 
 TEST(Overlap, WithinOneViewAgreesWithBruteForce) {
-  Dice dice(2);
+  Random random(2);
   for (int round = 0; round < 50'000; ++round) {
-    const Shape shape = any_small_shape(dice);
+    const Shape shape = any_small_shape(random);
     auto offsets = offsets_in(shape);
     std::ranges::sort(offsets);
     ASSERT_EQ(repeats_elements(shape), std::ranges::adjacent_find(offsets) != offsets.end())

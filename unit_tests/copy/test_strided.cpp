@@ -12,6 +12,8 @@
 
 #include "copy/shapes.hpp"
 #include "support/backends.hpp"
+#include "support/random.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {
@@ -31,19 +33,18 @@ class Side {
         device_(untouched(), capacity) {}
 
   /// Fills the memory with noise.
-  detail::copying::Operand prepare(Dice& dice, Place place, std::int64_t margin, std::int64_t size,
+  detail::copying::Operand prepare(Random& random, Place place, std::int64_t margin, std::int64_t size,
                                    const Shape& shape) {
     place_ = place;
     expected.resize(2 * margin + (detail::last_offset(shape) + 1) * size);
     if (expected.size() > host_.size()) throw std::length_error("the test's memory is too small");
-    auto noise = static_cast<std::uint64_t>(dice.between(0, 1 << 30));
+    auto noise = static_cast<std::uint64_t>(between(random, 0, 1 << 30));
     for (std::size_t i = 0; i + sizeof(noise) <= expected.size(); i += sizeof(noise)) {
       noise = (noise ^ (noise >> 29)) * 0x9E3779B97F4A7C15 + 1;
       std::memcpy(&expected[i], &noise, sizeof(noise));
     }
     if (place == Place::Device)
-      Kokkos::deep_copy(Bytes<DeviceSpace>(data(), expected.size()),
-                        Bytes<Kokkos::HostSpace>(expected.data(), expected.size()));
+      holding(device_, expected);
     else
       std::memcpy(data(), expected.data(), expected.size());
     return {
@@ -54,8 +55,7 @@ class Side {
 
   bool is_as_expected() const {
     if (place_ == Place::Device)
-      Kokkos::deep_copy(Bytes<Kokkos::HostSpace>(host_.data(), expected.size()),
-                        Bytes<DeviceSpace>(data(), expected.size()));
+      copy_elements<Kokkos::HostSpace, DeviceSpace>(host_.data(), data(), expected.size());
     return std::memcmp(place_ == Place::Device ? host_.data() : data(), expected.data(), expected.size()) ==
            0;
   }
@@ -80,17 +80,17 @@ class Side {
 
 struct Bench {
   Side to, from;
-  Dice dice{3};
+  Random random{3};
 
   explicit Bench(std::size_t capacity) : to(capacity), from(capacity) {}
 
   template <class Exec>
   testing::AssertionResult copies(std::int64_t size, Place to_place, const Shape& to_shape, Place from_place,
                                   const Shape& from_shape) {
-    const std::int64_t to_margin = dice.one_of<std::int64_t>({64, 64, 64 + size});
-    const std::int64_t from_margin = dice.one_of<std::int64_t>({64, 64, 64 + size});
-    const auto target = to.prepare(dice, to_place, to_margin, size, to_shape);
-    const auto source = from.prepare(dice, from_place, from_margin, size, from_shape);
+    const std::int64_t to_margin = one_of<std::int64_t>(random, {64, 64, 64 + size});
+    const std::int64_t from_margin = one_of<std::int64_t>(random, {64, 64, 64 + size});
+    const auto target = to.prepare(random, to_place, to_margin, size, to_shape);
+    const auto source = from.prepare(random, from_place, from_margin, size, from_shape);
     detail::copying::EngineFor<Exec>::copy_and_wait("test", Exec(), target, source);
 
     const auto to_offsets = offsets_in(to_shape);
@@ -105,32 +105,32 @@ struct Bench {
   }
 };
 
-Shape any_extents(Dice& dice, std::int64_t most_elements) {
+Shape any_extents(Random& random, std::int64_t most_elements) {
   Shape shape;
-  shape.rank = static_cast<int>(dice.between(0, detail::max_rank));
+  shape.rank = static_cast<int>(between(random, 0, detail::max_rank));
   for (int d = 0; d < shape.rank; ++d) {
     shape.extent[d] =
-        dice.between(1, std::min(most_elements, dice.one_of<std::int64_t>({2, 3, 5, 40, 150, 3000})));
+        between(random, 1, std::min(most_elements, one_of<std::int64_t>(random, {2, 3, 5, 40, 150, 3000})));
     most_elements /= shape.extent[d];
   }
   return shape;
 }
 
 /// Left, right or any other order of dimensions, with a few gaps.
-Shape with_any_strides(Dice& dice, Shape shape, bool may_repeat) {
+Shape with_any_strides(Random& random, Shape shape, bool may_repeat) {
   std::vector<int> order(shape.rank);
   std::iota(order.begin(), order.end(), 0);
-  if (dice.one_in(3)) std::ranges::reverse(order);
-  if (dice.one_in(3))
-    for (int d = 1; d < shape.rank; ++d) std::swap(order[d], order[dice.between(0, d)]);
+  if (one_in(random, 3)) std::ranges::reverse(order);
+  if (one_in(random, 3))
+    for (int d = 1; d < shape.rank; ++d) std::swap(order[d], order[between(random, 0, d)]);
   std::int64_t stride = 1;
-  std::int64_t gaps = dice.between(0, 2);
+  std::int64_t gaps = between(random, 0, 2);
   for (const int d : order) {
-    if (gaps > 0 && dice.one_in(2)) {
-      stride += dice.between(1, std::min<std::int64_t>(stride, 4));
+    if (gaps > 0 && one_in(random, 2)) {
+      stride += between(random, 1, std::min<std::int64_t>(stride, 4));
       --gaps;
     }
-    shape.stride[d] = may_repeat && dice.one_in(20) ? 0 : stride;
+    shape.stride[d] = may_repeat && one_in(random, 20) ? 0 : stride;
     stride *= shape.extent[d];
   }
   return shape;
@@ -140,17 +140,17 @@ STIVA_BACKEND_SUITE(StridedCopy);
 
 TYPED_TEST(StridedCopy, OfAnyShapeBetweenAnyPlaces) {
   Bench bench(4 << 20);
-  Dice& dice = bench.dice;
+  Random& random = bench.random;
   // Managed pages move slowly.
   const auto any_place = [&] {
-    return dice.one_in(16) ? Place::Shared
-                           : dice.one_of({Place::Host, Place::Pinned, Place::Device, Place::Device});
+    return one_in(random, 16) ? Place::Shared
+                              : one_of(random, {Place::Host, Place::Pinned, Place::Device, Place::Device});
   };
   for (int round = 0; round < 1000; ++round) {
-    const std::int64_t size = dice.one_of({1, 2, 3, 4, 4, 8, 8, 12, 16, 40});
-    const Shape extents = any_extents(dice, dice.one_of({300, 20'000}));
-    const Shape to = with_any_strides(dice, extents, false);
-    const Shape from = with_any_strides(dice, extents, true);
+    const std::int64_t size = one_of(random, {1, 2, 3, 4, 4, 8, 8, 12, 16, 40});
+    const Shape extents = any_extents(random, one_of(random, {300, 20'000}));
+    const Shape to = with_any_strides(random, extents, false);
+    const Shape from = with_any_strides(random, extents, true);
     const Place to_place = any_place();
     ASSERT_TRUE(bench.copies<TypeParam>(size, to_place, to, any_place(), from));
   }

@@ -12,8 +12,6 @@
 #include <utility>
 #include <vector>
 
-#include <Kokkos_Core.hpp>
-
 #include <stiva/detail/exact/format.hpp>
 
 namespace stiva::test {
@@ -175,13 +173,6 @@ void for_each_input(const Check& check) {
       for (const Input<T>& input : InputMaker<T>(++seed).make(size)) check(input);
     }
   }
-}
-
-template <class Exec, class T>
-Kokkos::View<T*, typename Exec::memory_space> to_view(const std::vector<T>& values) {
-  const Kokkos::View<T*, typename Exec::memory_space> view("values", values.size());
-  Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
-  return view;
 }
 
 }  // namespace stiva::test

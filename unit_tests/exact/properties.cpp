@@ -9,6 +9,7 @@
 #include "exact/inputs.hpp"
 #include "exact/oracle.hpp"
 #include "support/backends.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {
@@ -23,9 +24,9 @@ TEST(FastMath, FlushesSubnormalsInThisProgram) {
 
 STIVA_BACKEND_SUITE(AgainstMpfr);
 
-template <class T, class Space>
+template <class T, class Exec>
 struct AddInKernel {
-  Kokkos::View<T*, Space> x, y;
+  Kokkos::View<T*, Exec> x, y;
 
   KOKKOS_FUNCTION void operator()(int i, ExactAccumulator& sum) const {
     if (y.size() == 0) {
@@ -39,9 +40,8 @@ struct AddInKernel {
 template <class Exec, class T>
 void check_every_route(const Input<T>& input) {
   SCOPED_TRACE(input.name);
-  using Space = typename Exec::memory_space;
   const Exec exec;
-  const auto x = to_view<Exec>(input.x), y = to_view<Exec>(input.y);
+  const auto x = view_of<Exec>(input.x), y = view_of<Exec>(input.y);
   const auto sum = mpfr_bits(input.x), dot = mpfr_bits(input.x, input.y);
 
   EXPECT_EQ(bits_of(exact_sum(exec, x)), sum);
@@ -50,18 +50,18 @@ void check_every_route(const Input<T>& input) {
   EXPECT_EQ(bits_of(accumulate_sum(exec, x).template value<T>()), sum);
   EXPECT_EQ(bits_of(accumulate_dot(exec, y, x).template value<T>()), dot);
 
-  const Kokkos::View<T[2], Space> results("results");
+  const Kokkos::View<T[2], Exec> results("results");
   exact_sum(exec, x, Kokkos::subview(results, 0));
   exact_dot(exec, x, y, Kokkos::subview(results, 1));
-  const auto on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), results);
-  EXPECT_EQ(bits_of(on_host(0)), sum);
-  EXPECT_EQ(bits_of(on_host(1)), dot);
+  const std::vector<T> on_host = values_of(results);
+  EXPECT_EQ(bits_of(on_host[0]), sum);
+  EXPECT_EQ(bits_of(on_host[1]), dot);
 
   const Kokkos::RangePolicy<Exec> all(exec, 0, x.size());
   ExactAccumulator reduced;
-  Kokkos::parallel_reduce(all, AddInKernel<T, Space>{x, {}}, ExactSum<>(reduced));
+  Kokkos::parallel_reduce(all, AddInKernel<T, Exec>{x, {}}, ExactSum<>(reduced));
   EXPECT_EQ(bits_of(reduced.value<T>()), sum);
-  Kokkos::parallel_reduce(all, AddInKernel<T, Space>{x, y}, ExactSum<>(reduced));
+  Kokkos::parallel_reduce(all, AddInKernel<T, Exec>{x, y}, ExactSum<>(reduced));
   EXPECT_EQ(bits_of(reduced.value<T>()), dot);
 }
 

@@ -12,7 +12,9 @@
 
 #include "exact/inputs.hpp"
 #include "support/backends.hpp"
+#include "support/random.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {
@@ -20,24 +22,23 @@ namespace {
 STIVA_BACKEND_SUITE(Exact);
 
 template <class Exec, class T>
-auto strided(const Kokkos::View<T*, typename Exec::memory_space>& memory,
-             const Kokkos::LayoutStride& layout) {
-  return Kokkos::View<const T***, Kokkos::LayoutStride, typename Exec::memory_space>(memory.data(), layout);
+auto strided(const Kokkos::View<T*, Exec>& memory, const Kokkos::LayoutStride& layout) {
+  return Kokkos::View<const T***, Kokkos::LayoutStride, Exec>(memory.data(), layout);
 }
 
 TYPED_TEST(Exact, KeepsTheOnesBetweenLargeNumbersInAnyOrder) {
   std::vector<double> values;
   for (int i = 0; i < 100'000; ++i) values.insert(values.end(), {1e16, 1, -1e16});
-  EXPECT_EQ(exact_sum(TypeParam(), to_view<TypeParam>(values)), 100'000);
-  std::ranges::shuffle(values, std::mt19937(1));
-  EXPECT_EQ(exact_sum(TypeParam(), to_view<TypeParam>(values)), 100'000);
+  EXPECT_EQ(exact_sum(TypeParam(), view_of<TypeParam>(values)), 100'000);
+  std::ranges::shuffle(values, Random(1));
+  EXPECT_EQ(exact_sum(TypeParam(), view_of<TypeParam>(values)), 100'000);
   std::ranges::sort(values);
-  EXPECT_EQ(exact_sum(TypeParam(), to_view<TypeParam>(values)), 100'000);
+  EXPECT_EQ(exact_sum(TypeParam(), view_of<TypeParam>(values)), 100'000);
 }
 
 template <class Exec, class T>
 void check_random_layouts() {
-  std::mt19937 random(7);
+  Random random(7);
   const auto layout_for = [&](const std::size_t (&extents)[3]) {
     int order[] = {0, 1, 2};
     std::ranges::shuffle(order, random);
@@ -56,7 +57,7 @@ void check_random_layouts() {
            n / extent[0] / extent[1] * stride[2];
   };
   for (const Input<T>& input : InputMaker<T>(7).make(2 * 701 * 8 * 8)) {
-    const auto x_memory = to_view<Exec>(input.x), y_memory = to_view<Exec>(input.y);
+    const auto x_memory = view_of<Exec>(input.x), y_memory = view_of<Exec>(input.y);
     for (int round = 0; round < 6; ++round) {
       const std::size_t extents[] = {1 + random() % 7, 1 + random() % 700, 1 + random() % 7};
       const auto x_layout = layout_for(extents), y_layout = round % 2 == 0 ? x_layout : layout_for(extents);
@@ -65,7 +66,7 @@ void check_random_layouts() {
         sum += input.x[offset(x_layout, n)];
         dot.add_product(input.x[offset(x_layout, n)], input.y[offset(y_layout, n)]);
       }
-      const auto x = strided<Exec>(x_memory, x_layout), y = strided<Exec>(y_memory, y_layout);
+      const auto x = strided(x_memory, x_layout), y = strided(y_memory, y_layout);
       EXPECT_EQ(bits_of(exact_sum(Exec(), x)), bits_of(sum.value<T>())) << input.name;
       EXPECT_EQ(bits_of(exact_dot(Exec(), x, y)), bits_of(dot.value<T>())) << input.name;
     }
@@ -80,7 +81,7 @@ TYPED_TEST(Exact, WalksAnyStridesAndPairsElementsByIndex) {
 TYPED_TEST(Exact, TakesRankZeroRankEightAndSubviews) {
   using Space = typename TypeParam::memory_space;
   const TypeParam exec;
-  const auto memory = to_view<TypeParam>(std::vector<float>(512, 3));
+  const auto memory = view_of<TypeParam>(std::vector<float>(512, 3));
   const Kokkos::View<const float, Space> scalar(memory.data());
   EXPECT_EQ(exact_dot(exec, scalar, scalar), 9);
   EXPECT_EQ(exact_sum(exec, Kokkos::View<float[2][2][2][2][2][2][2][3], Space>(memory.data())), 3 * 384);
@@ -104,9 +105,8 @@ TYPED_TEST(Exact, CountsPastTwoToThe32) {
   // On a host, one such walk takes seconds.
   if (!is_device<TypeParam> && !std::is_same_v<TypeParam, DefaultExec>) GTEST_SKIP();
   constexpr std::size_t rows = 65'537, columns = 65'536;
-  const auto memory = to_view<TypeParam>(std::vector<double>(columns + rows, 1 - 0x1p-53));
-  auto sum = accumulate_sum(TypeParam(),
-                            strided<TypeParam>(memory, Kokkos::LayoutStride(columns, 1, rows, 1, 1, 1)));
+  const auto memory = view_of<TypeParam>(std::vector<double>(columns + rows, 1 - 0x1p-53));
+  auto sum = accumulate_sum(TypeParam(), strided(memory, Kokkos::LayoutStride(columns, 1, rows, 1, 1, 1)));
   sum -= rows * columns;
   EXPECT_EQ(sum.value(), -0x1p-53 * rows * columns);
 }
@@ -126,7 +126,7 @@ TYPED_TEST(Exact, RefusesBadArgumentsAndWritesNothing) {
 
 TYPED_TEST(Exact, IsOneLabelledKernelOnceWarm) {
   const TypeParam exec;
-  const auto x = to_view<TypeParam>(std::vector<double>(100'000, 1));
+  const auto x = view_of<TypeParam>(std::vector<double>(100'000, 1));
   const Kokkos::View<double, typename TypeParam::memory_space> result("result");
   exact_sum(exec, x, result);
   EXPECT_EQ(exact_dot(exec, x, x), 100'000);
@@ -149,7 +149,7 @@ TYPED_TEST(Exact, IsOneLabelledKernelOnceWarm) {
 TYPED_TEST(Exact, ServesManyHostThreads) {
   std::vector<Kokkos::View<double*, typename TypeParam::memory_space>> inputs;
   inputs.reserve(8);
-  for (int t = 0; t < 8; ++t) inputs.push_back(to_view<TypeParam>(std::vector<double>(100'000, t + 1)));
+  for (int t = 0; t < 8; ++t) inputs.push_back(view_of<TypeParam>(std::vector<double>(100'000, t + 1)));
   std::vector<std::jthread> threads;
   threads.reserve(8);
   for (int t = 0; t < 8; ++t) {
@@ -162,7 +162,7 @@ TYPED_TEST(Exact, ServesManyHostThreads) {
 
 TYPED_TEST(Exact, IgnoresTheRoundingMode) {
   const Input<double> input = InputMaker<double>(3).make(5000).front();
-  const auto x = to_view<TypeParam>(input.x), y = to_view<TypeParam>(input.y);
+  const auto x = view_of<TypeParam>(input.x), y = view_of<TypeParam>(input.y);
   const auto error_of_dot = [&] {
     ExactAccumulator dot = accumulate_dot(TypeParam(), x, y);
     for (std::size_t i = 0; i < input.x.size(); ++i) dot.add_product(-input.x[i], input.y[i]);

@@ -10,8 +10,8 @@
 
 #include <stiva/stiva.hpp>
 
-#include "reduce/views.hpp"
 #include "support/backends.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {
@@ -31,10 +31,7 @@ using Matrix = Kokkos::View<double**, LayoutLeft, Exec>;
 
 template <class Exec>
 Matrix<Exec> matrix_of_numbers() {
-  const Matrix<Exec> matrix("matrix", rows, columns);
-  Kokkos::deep_copy(
-      matrix, Kokkos::View<const double**, LayoutLeft, Kokkos::HostSpace>(numbers.data(), rows, columns));
-  return matrix;
+  return holding(Matrix<Exec>("matrix", rows, columns), {numbers.begin(), numbers.end()});
 }
 
 template <class Exec, class View>

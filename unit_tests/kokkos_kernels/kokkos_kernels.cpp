@@ -19,7 +19,9 @@
 #include <stiva/usage.hpp>
 
 #include "support/backends.hpp"
+#include "support/random.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {
@@ -31,27 +33,14 @@ STIVA_BACKEND_SUITE(Kernels);
 template <class Exec>
 using Matrix = KokkosSparse::CrsMatrix<double, int, typename Exec::device_type, void, std::size_t>;
 
-template <class View>
-View assign(const View& view, std::vector<typename View::value_type> values) {
-  Kokkos::deep_copy(
-      view, Kokkos::View<typename View::value_type*, Kokkos::HostSpace>(values.data(), values.size()));
-  return view;
-}
-
-template <class View>
-std::vector<double> values_of(const View& view) {
-  const auto on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view);
-  return {on_host.data(), on_host.data() + on_host.size()};
-}
-
 /// 1 0 2
 /// 0 3 0
 template <class Exec>
 Matrix<Exec> small_matrix(const ScratchLock<Exec>& scratch) {
   const auto crs = scratch_crs<Matrix<Exec>>(scratch, "a", 2, 3, 3);
-  assign(crs.row_map, {0, 2, 3});
-  assign(crs.entries, {0, 2, 1});
-  assign(crs.values, {1, 2, 3});
+  holding(crs.row_map, {0, 2, 3});
+  holding(crs.entries, {0, 2, 1});
+  holding(crs.values, {1, 2, 3});
   return crs.matrix;
 }
 
@@ -59,7 +48,7 @@ TYPED_TEST(Kernels, MultipliesAScratchMatrixByScratchViewsAndBuffers) {
   const TypeParam exec;
   ScratchLock scratch(exec);
   const auto a = small_matrix(scratch);
-  const auto x = assign(scratch_view<double*>(scratch, "x", 3), {1, 10, 100});
+  const auto x = holding(scratch_view<double*>(scratch, "x", 3), {1, 10, 100});
   const auto y = make_buffer<double*>(exec, "y", 2);
   KokkosSparse::spmv(exec, "N", 1.0, a, x, 0.0, y.view());
   EXPECT_THAT(values_of(y.view()), ElementsAre(201, 30));
@@ -87,9 +76,9 @@ TYPED_TEST(Kernels, SharesAGraphButNotItsValues) {
   ScratchLock scratch{TypeParam()};
   const auto a = small_matrix(scratch);
   const auto b = scratch_crs_like(scratch, "b", a);
-  assign(b.values, {4, 5, 6});
+  holding(b.values, {4, 5, 6});
   const auto y = scratch_view<double*>(scratch, "y", 2);
-  KokkosSparse::spmv("N", 1.0, b, assign(scratch_view<double*>(scratch, "x", 3), {1, 10, 100}), 0.0, y);
+  KokkosSparse::spmv("N", 1.0, b, holding(scratch_view<double*>(scratch, "x", 3), {1, 10, 100}), 0.0, y);
   EXPECT_THAT(values_of(y), ElementsAre(504, 60));
   EXPECT_THAT(values_of(a.values), ElementsAre(1, 2, 3));
   EXPECT_EQ(b.graph.entries.data(), a.graph.entries.data());
@@ -119,27 +108,27 @@ TYPED_TEST(Kernels, PassesScratchViewsAndBuffersToDenseCalls) {
   const TypeParam exec;
   ScratchLock scratch(exec);
   const auto a = scratch.template filled<double**, Kokkos::LayoutLeft>("a", 2.0, 2, 3);
-  const auto x = assign(scratch_view<double*>(scratch, "x", 3), {1, 10, 100});
+  const auto x = holding(scratch_view<double*>(scratch, "x", 3), {1, 10, 100});
   const auto y = make_buffer<double*>(exec, "y", 2);
   KokkosBlas::gemv(exec, "N", 1.0, a, x, 0.0, y.view());
-  KokkosBlas::axpy(exec, 3.0, assign(scratch_view<double*>(scratch, "z", 2), {1, 2}), y.view());
+  KokkosBlas::axpy(exec, 3.0, holding(scratch_view<double*>(scratch, "z", 2), {1, 2}), y.view());
   EXPECT_THAT(values_of(y.view()), ElementsAre(225, 228));
 }
 
 template <class Exec, class T>
-auto random_vector(ScratchLock<Exec>& scratch, int size, std::mt19937& random) {
+auto random_vector(ScratchLock<Exec>& scratch, int size, Random& random) {
   std::uniform_real_distribution<double> uniform(-1, 1);
   std::vector<T> values(size);
   for (T& value : values) {
     value = uniform(random);
     if constexpr (!std::is_same_v<T, double>) value.imag(uniform(random));
   }
-  return assign(scratch_view<T*>(scratch, "random", size), values);
+  return holding(scratch_view<T*>(scratch, "random", size), values);
 }
 
 TYPED_TEST(Kernels, AgreesWithKokkosBlasOnDotAndNorms) {
   const TypeParam exec;
-  std::mt19937 random(5);
+  Random random(5);
   for (const int size : {1, 33, 1000, 100'003}) {
     SCOPED_TRACE(size);
     ScratchLock scratch(exec);

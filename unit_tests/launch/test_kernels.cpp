@@ -6,9 +6,9 @@
 
 #include "copy/kernels.hpp"
 #include "exact/device.hpp"
-#include "launch/any_machine.hpp"
-#include "reduce/samples.hpp"
+#include "support/any_machine.hpp"
 #include "support/backends.hpp"
+#include "support/samples.hpp"
 
 namespace stiva::test {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "copy/kernels.hpp"
 #include "exact/device.hpp"
-#include "launch/gpus.hpp"
 #include "support/backends.hpp"
+#include "support/gpus.hpp"
 
 namespace stiva::test {
 namespace {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "mistakes.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {
@@ -16,9 +17,7 @@ TYPED_TEST_SUITE(ChecksDeathTest, Backends, BackendName);
 
 template <class View>
 auto last_of(const View& view) {
-  typename View::non_const_value_type value{};
-  Kokkos::deep_copy(value, Kokkos::subview(view, view.size() - 1));
-  return value;
+  return value_of(Kokkos::subview(view, view.size() - 1));
 }
 
 TYPED_TEST(ChecksDeathTest, NewMemoryIsPoisoned) {

@@ -18,6 +18,8 @@
 
 #include "exact/inputs.hpp"
 #include "support/backends.hpp"
+#include "support/random.hpp"
+#include "support/views.hpp"
 
 namespace {
 int allreduce_calls = 0;
@@ -42,7 +44,7 @@ int ranks = 1;
 STIVA_BACKEND_SUITE(Mpi);
 
 /// This rank's part of [0, size), cut at random places. Now and then a rank gets nothing.
-std::pair<std::size_t, std::size_t> own_part(std::size_t size, std::mt19937& random) {
+std::pair<std::size_t, std::size_t> own_part(std::size_t size, Random& random) {
   std::vector<std::size_t> cuts{0, size};
   for (int cut = 1; cut < ranks; ++cut)
     cuts.push_back(random() % 4 == 0 ? cuts[random() % 2] : random() % (size + 1));
@@ -53,10 +55,10 @@ std::pair<std::size_t, std::size_t> own_part(std::size_t size, std::mt19937& ran
 template <class Exec, class T>
 void check_against_one_rank() {
   const Exec exec;
-  std::mt19937 random(11);
+  Random random(11);
   for (const int size : {0, 2, 3, 40, 1000, 40'000}) {
     for (const Input<T>& input : InputMaker<T>(size).make(size)) {
-      const auto x = to_view<Exec>(input.x), y = to_view<Exec>(input.y);
+      const auto x = view_of<Exec>(input.x), y = view_of<Exec>(input.y);
       const auto part = own_part(x.size(), random);
       const auto own_x = Kokkos::subview(x, part), own_y = Kokkos::subview(y, part);
       EXPECT_EQ(bits_of(mpi::exact_sum(exec, own_x, MPI_COMM_WORLD)), bits_of(exact_sum(exec, x)))
@@ -74,7 +76,7 @@ TYPED_TEST(Mpi, GivesTheBitsOfOneRankHoweverTheDataIsCut) {
 
 TYPED_TEST(Mpi, TakesOneAllreduceAndRanksThatNeverAllocated) {
   Kokkos::View<double*, typename TypeParam::memory_space> x;
-  if (rank == ranks - 1) x = to_view<TypeParam>(std::vector{1e16, 1.0, -1e16});
+  if (rank == ranks - 1) x = view_of<TypeParam>(std::vector{1e16, 1.0, -1e16});
   allreduce_calls = 0;
   EXPECT_EQ(mpi::exact_sum(TypeParam(), x, MPI_COMM_WORLD), 1);
   EXPECT_EQ(mpi::exact_dot(TypeParam(), x, x, MPI_COMM_WORLD), 2e32);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "copy/views.hpp"
+#include "support/int_views.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 // nvcc does not treat its own headers as the system's, and those of CUDA 12 shadow names.

@@ -10,7 +10,7 @@
 
 #include <stiva/usage.hpp>
 
-#include "copy/views.hpp"
+#include "support/int_views.hpp"
 #include "support/streams.hpp"
 #include "support/tools_log.hpp"
 

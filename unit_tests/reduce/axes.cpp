@@ -6,8 +6,8 @@
 
 #include <stiva/reduce.hpp>
 
-#include "reduce/samples.hpp"
 #include "support/backends.hpp"
+#include "support/samples.hpp"
 
 namespace stiva::test {
 namespace {

@@ -10,9 +10,10 @@
 
 #include <stiva/parallel_reduce.hpp>
 
-#include "reduce/samples.hpp"
 #include "support/backends.hpp"
+#include "support/random.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <stiva/parallel_reduce.hpp>
 
-#include "reduce/views.hpp"
 #include "support/backends.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {

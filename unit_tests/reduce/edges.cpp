@@ -10,8 +10,8 @@
 
 #include <stiva/reduce.hpp>
 
-#include "reduce/views.hpp"
 #include "support/backends.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {

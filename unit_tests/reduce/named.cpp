@@ -9,9 +9,10 @@
 
 #include <stiva/reduce.hpp>
 
-#include "reduce/views.hpp"
 #include "support/backends.hpp"
+#include "support/random.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {
@@ -175,7 +176,7 @@ TYPED_TEST(Named, VarianceSurvivesALargeMean) {
 
 TYPED_TEST(Named, BitsDependOnNeitherTheRunNorTheAddress) {
   const TypeParam exec;
-  std::mt19937 random(1);
+  Random random(1);
   std::vector<double> values(500'003);
   for (double& value : values) value = std::normal_distribution<>()(random);
   const double first = sum(exec, view_of<TypeParam>(values));
@@ -191,7 +192,7 @@ TYPED_TEST(Named, BitsDependOnNeitherTheRunNorTheAddress) {
 
 TYPED_TEST(Named, AReturnedValueHasTheBitsOfOneInAView) {
   const TypeParam exec;
-  std::mt19937 random(2);
+  Random random(2);
   const Kokkos::View<double, TypeParam> result("result");
   // A device's host joins the teams for the middle sizes.
   for (const std::size_t count : {5000, 11'000, 20'011, 70'001, 120'000, 140'000}) {

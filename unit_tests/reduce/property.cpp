@@ -9,8 +9,8 @@
 
 #include <stiva/reduce.hpp>
 
-#include "reduce/samples.hpp"
 #include "support/backends.hpp"
+#include "support/samples.hpp"
 
 // Random shapes and strides against a serial loop.
 namespace stiva::test {

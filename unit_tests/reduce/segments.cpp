@@ -9,9 +9,10 @@
 
 #include <stiva/reduce.hpp>
 
-#include "launch/any_machine.hpp"
+#include "support/any_machine.hpp"
 #include "support/streams.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {

@@ -6,9 +6,10 @@
 
 #include <stiva/parallel_scan.hpp>
 
-#include "launch/any_machine.hpp"
+#include "support/any_machine.hpp"
 #include "support/streams.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {

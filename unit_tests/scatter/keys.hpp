@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "launch/any_machine.hpp"
+#include "support/any_machine.hpp"
 
 namespace stiva::test {
 

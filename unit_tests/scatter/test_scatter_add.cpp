@@ -11,6 +11,7 @@
 #include "scatter/keys.hpp"
 #include "support/streams.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 namespace {

@@ -11,6 +11,7 @@
 
 #include "support/streams.hpp"
 #include "support/tools_log.hpp"
+#include "support/views.hpp"
 
 namespace stiva::test {
 
@@ -30,17 +31,6 @@ void add_up(const Exec& exec, const int* data, std::size_t count, int* total) {
   Kokkos::parallel_for(
       "add up", Kokkos::RangePolicy<Exec>(exec, 0, count),
       KOKKOS_LAMBDA(std::size_t i) { Kokkos::atomic_add(total, data[i]); });
-}
-
-/// The elements of a View without gaps, in the order of memory. Waits for all work.
-template <class View>
-std::vector<typename View::non_const_value_type> values_of(const View& view) {
-  std::vector<typename View::non_const_value_type> values(view.size());
-  const std::size_t bytes = values.size() * sizeof(values[0]);
-  Kokkos::deep_copy(
-      make_view<Kokkos::HostSpace>(reinterpret_cast<char*>(values.data()), bytes),
-      make_view<typename View::memory_space>(reinterpret_cast<const char*>(view.data()), bytes));
-  return values;
 }
 
 inline std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "launch/gpus.hpp"
-#include "reduce/samples.hpp"
 #include "support/backends.hpp"
+#include "support/gpus.hpp"
+#include "support/random.hpp"
 
 namespace stiva::test {
 

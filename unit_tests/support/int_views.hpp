@@ -7,8 +7,9 @@
 #include <stiva/detail/support/settings.hpp>
 
 #include "support/backends.hpp"
+#include "support/views.hpp"
 
-// Tests set and inspect whole allocations with Kokkos' own copy, and make Views of parts of them.
+// Small Views of integers, in any space, for tests of where data goes.
 namespace stiva::test {
 
 using DefaultSpace = DefaultExec::memory_space;
@@ -27,26 +28,9 @@ inline Values counting(std::size_t count, int first = 0) {
   return values;
 }
 
-/// `view` is contiguous.
-template <class View>
-View holding(const View& view, Values values) {
-  Kokkos::deep_copy(Ints<typename View::memory_space>(view.data(), values.size()),
-                    Ints<Kokkos::HostSpace>(values.data(), values.size()));
-  return view;
-}
-
 template <class Space>
 Ints<Space> ints(const std::string& label, const Values& values) {
   return holding(Ints<Space>(label, values.size()), values);
-}
-
-/// Of a contiguous View, in the order of memory, after all work.
-template <class View>
-Values values_of(const View& view) {
-  Values values(view.size());
-  Kokkos::deep_copy(Ints<Kokkos::HostSpace>(values.data(), values.size()),
-                    Ints<typename View::memory_space>(const_cast<int*>(view.data()), values.size()));
-  return values;
 }
 
 /// Every `step`th element, from `first` on.

@@ -8,22 +8,14 @@
 #include <random>
 #include <vector>
 
-#include "reduce/views.hpp"
-#include "support/seed.hpp"
+#include "support/random.hpp"
+#include "support/views.hpp"
 
 // Views of random shapes and strides. The elements are small integers, so sums are exact.
 
 namespace stiva::test {
 
-struct Random : std::mt19937 {
-  explicit Random(unsigned own_seed) : std::mt19937(seed_from(own_seed)) {}
-};
-
 using Triple = std::array<std::int64_t, 3>;
-
-inline std::int64_t below(Random& random, std::int64_t bound) {
-  return static_cast<std::int64_t>(random()) % bound;
-}
 
 inline Triple random_extents(Random& random, std::int64_t max_elements = 300'000) {
   // Lengths on both sides of each threshold in the schedules.
