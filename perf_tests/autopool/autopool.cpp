@@ -7,21 +7,12 @@
 #include <memory>
 #include <sstream>
 
-#include <Kokkos_Macros.hpp>
-
-#include "support/compare.hpp"
+#include "support/backend.hpp"
+#include "support/mini_application.hpp"
 #include "support/process.hpp"
 
 namespace stiva::perf {
 namespace {
-
-#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
-constexpr bool is_gpu_build = true;
-#else
-constexpr bool is_gpu_build = false;
-#endif
-
-using Command = std::vector<std::string>;
 
 Command pooled(Command command) {
   command.insert(command.begin(), {STIVA_COMMAND, "autopool", "--"});
@@ -36,18 +27,16 @@ Command tuned(Command command) {
 }
 
 Command application(const char* variant, int cells, const char* program = STIVA_MINI_APPLICATION) {
-  const int steps = is_gpu_build ? 400 * 64 / cells : 32 * (64 * 64 * 64) / (cells * cells * cells);
+  const int steps = on_gpu ? 400 * 64 / cells : 32 * (64 * 64 * 64) / (cells * cells * cells);
   return {program, "--cells", std::to_string(cells), "--steps", std::to_string(steps), "--variant", variant};
 }
 
 struct Run {
   explicit Run(const Command& command) {
     const std::string output = output_of(command);
-    // The mini-application's figure is the first number of the row that says "right".
-    const std::size_t verdict = output.find(" right\n");
-    const std::size_t row =
-        verdict == std::string::npos ? output.find("Figure:") : output.rfind('\n', verdict);
-    figure = std::stod(output.substr(output.find_first_of("0123456789", row)));
+    const std::string workload = "Figure:";
+    figure = output.starts_with(workload) ? std::stod(output.substr(workload.size()))
+                                          : microseconds_per_step(output);
     std::istringstream words(output.substr(output.find("At the end:")));
     std::string line;
     std::getline(words, line);
@@ -129,10 +118,10 @@ bool add_autopool_benchmarks() {
     const Command plain = application("plain", cells);
     const bool has_targets = cells == 64;
     std::vector<Baseline> baselines{
-        {"unpooled", is_gpu_build && has_targets ? at_least(4) : no_target, plain},
-        {"views_made_once", !is_gpu_build && has_targets ? at_least(1 / 1.1) : no_target,
+        {"unpooled", on_gpu && has_targets ? at_least(4) : no_target, plain},
+        {"views_made_once", !on_gpu && has_targets ? at_least(1 / 1.1) : no_target,
          application("once", cells)}};
-    if (!is_gpu_build) baselines.push_back({"glibc_tunables", at_least(1), tuned(plain)});
+    if (!on_gpu) baselines.push_back({"glibc_tunables", at_least(1), tuned(plain)});
     if (const char* const async = std::getenv("STIVA_ASYNC_APPLICATION"))
       baselines.push_back({"cudaMallocAsync", at_least(1), application("plain", cells, async)});
     add_comparison("mini_application_" + std::to_string(cells), pooled(plain), baselines);

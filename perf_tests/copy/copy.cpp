@@ -7,22 +7,17 @@
 #include <stiva/host_access.hpp>
 #include <stiva/reduce.hpp>
 
-#include "support/compare.hpp"
+#include "support/backend.hpp"
 
 namespace stiva::perf {
 namespace {
 
-using Exec = Kokkos::DefaultExecutionSpace;
 using Device = Exec::memory_space;
 using Pinned = Kokkos::SharedHostPinnedSpace;
 using Kokkos::HostSpace;
 using Index = Kokkos::IndexType<std::int64_t>;
 
-constexpr bool has_device = !Kokkos::SpaceAccessibility<Exec, HostSpace>::accessible;
 constexpr std::int64_t mebibyte = 1 << 20;
-
-/// The targets are set for a GPU.
-Target on_a_gpu(double bound) { return has_device ? at_least(bound) : no_target; }
 
 /// Exact in a float, and not periodic in a power of two.
 KOKKOS_INLINE_FUNCTION std::int64_t number_at(std::int64_t offset) { return offset % 1'000'003 + 1; }
@@ -158,7 +153,7 @@ void read_interior(benchmark::State& state) {
 /// The interior of a cube, or every third element of it.
 void fill_strided(benchmark::State& state, bool is_interior, Baseline baseline) {
   const Exec exec;
-  const std::int64_t n = has_device ? 512 : 256, inner = n - 4;
+  const std::int64_t n = on_gpu ? 512 : 256, inner = n - 4;
   const Kokkos::View<double*, Device> memory("memory", n * n * n);
   const Kokkos::View<double***, Kokkos::LayoutStride, Device> view(
       memory.data() + (is_interior ? 2 * (1 + n + n * n) : 0),
@@ -181,7 +176,7 @@ void fill_strided(benchmark::State& state, bool is_interior, Baseline baseline) 
 /// Doubles in LayoutRight into floats in LayoutLeft.
 void convert_layout(benchmark::State& state) {
   const Exec exec;
-  const std::int64_t n = has_device ? 8192 : 2048;
+  const std::int64_t n = on_gpu ? 8192 : 2048;
   const auto source = numbered<double, Device>(n * n);
   const Kokkos::View<double**, Kokkos::LayoutRight, Device> from(source.data(), n, n);
   const Kokkos::View<float**, Kokkos::LayoutLeft, Device> to("to", n, n);
@@ -216,7 +211,7 @@ void add_contiguous(const std::string& route, std::initializer_list<std::int64_t
 template <class T>
 void add_change_of_layout(const std::string& type, std::array<std::int64_t, 3> extent,
                           Baseline baseline = Baseline::Contiguous) {
-  if (!has_device) extent[0] /= 16;
+  if (!on_gpu) extent[0] /= 16;
   std::string shape = std::to_string(extent[0]) + "x" + std::to_string(extent[1]);
   if (extent[2] > 1) shape.append("x").append(std::to_string(extent[2]));
   add_benchmark(
@@ -249,7 +244,7 @@ bool add_all() {
   for (const int log2 : {10, 24})
     add_benchmark("convert/2^" + std::to_string(log2) + "/vs_kokkos",
                   [=](benchmark::State& state) { convert_in_order(state, 1 << log2); });
-  if (!has_device) {
+  if (!on_gpu) {
     add_contiguous<HostSpace, HostSpace>("on_host", {8, 4096, mebibyte, 64 * mebibyte});
     return true;
   }

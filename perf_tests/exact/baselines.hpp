@@ -12,9 +12,10 @@
 #include <cub/device/device_reduce.cuh>
 #endif
 
+#include "support/backend.hpp"
+
 namespace stiva::perf {
 
-using Exec = Kokkos::DefaultExecutionSpace;
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
 
 template <class T>

@@ -12,7 +12,6 @@
 namespace stiva::perf {
 namespace {
 
-constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 constexpr int large = on_gpu ? 28 : 26;
 
 /// Binary exponents, both ends included.
@@ -116,16 +115,14 @@ bool add_interior() {
       });
 }
 
-constexpr Target on_gpu_only(Target target) { return on_gpu ? target : no_target; }
-
 [[maybe_unused]] const bool registered[] = {
     add_sum<double>("exact_sum", twelve_decades, at_least(on_gpu ? 1 / 1.2 : 1)),
-    add_dot(on_gpu_only(at_least(1 / 1.5))),
-    add_sum<double>("exact_sum", whole_range, on_gpu_only(at_least(1 / 5.0))),
+    add_dot(on_a_gpu(1 / 1.5)),
+    add_sum<double>("exact_sum", whole_range, on_a_gpu(1 / 5.0)),
     add_sum<float>("exact_sum_float", twelve_decades, no_target),
     add_interior(),
     add_sum_to_host(10, no_target),
-    add_sum_to_host(16, on_gpu_only(at_least(1 / 1.5))),
+    add_sum_to_host(16, on_a_gpu(1 / 1.5)),
     add_sum_to_host(22, no_target)};
 
 }  // namespace

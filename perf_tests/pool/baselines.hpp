@@ -8,11 +8,9 @@
 #include <stiva/scratch.hpp>
 #include <stiva/usage.hpp>
 
-#include "support/compare.hpp"
+#include "support/backend.hpp"
 
 namespace stiva::perf {
-
-using Exec = Kokkos::DefaultExecutionSpace;
 
 /// The fastest allocator that the platform itself offers.
 class SystemAllocator {

@@ -51,18 +51,15 @@ void lock_on_many_threads(benchmark::State& state, Pool pool, bool has_own_strea
   while (instances.size() < threads) instances.push_back(has_own_streams ? other_instance() : Exec());
   std::atomic<bool> got_memory = true;
   seconds_per_lock(instances, threads, pool, got_memory);
-  std::vector<double> alone, together, ratios;
+  std::vector<double> alone, together;
   for ([[maybe_unused]] auto round : state) {
     alone.push_back(seconds_per_lock(instances, 1, pool, got_memory));
     pool.reset_peak();
     together.push_back(seconds_per_lock(instances, threads, pool, got_memory));
-    ratios.push_back(alone.back() / together.back());
     state.SetIterationTime(together.back());
   }
   state.counters["threads"] = static_cast<double>(threads);
-  state.counters["stiva_us"] = median(together) * 1e6;
-  state.counters["baseline_us"] = median(alone) * 1e6;
-  report_ratio(state, median(ratios), at_least(1.0 / 3));
+  report_times(state, at_least(1.0 / 3), together, alone);
   const Usage figures = pool.usage();
   require(state, got_memory && figures.in_use == 0 && figures.peak <= threads * 4 * count * sizeof(double),
           "a request gave no memory, or the figures are wrong");

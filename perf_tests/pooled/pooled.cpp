@@ -14,8 +14,7 @@ void pooled_against_kokkos(benchmark::State& state) {
   const std::size_t count = at_run_time(1 << 17);
   bool got_memory = true;
   compare(
-      state, detail::is_device<Exec> ? at_least(20) : no_target,
-      [&] { got_memory &= is_real(pooled_view<Vector>(exec, "pooled", count).data()); },
+      state, on_a_gpu(20), [&] { got_memory &= is_real(pooled_view<Vector>(exec, "pooled", count).data()); },
       [&] {
         got_memory &=
             is_real(Vector(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, "plain"), count).data());

@@ -1,32 +1,25 @@
 // SPDX-License-Identifier: Apache-2.0
 // The profiler's costs, measured on whole processes as a user would start them.
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <map>
-#include <sstream>
 #include <stdexcept>
 #include <string>
-#include <type_traits>
 #include <vector>
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <Kokkos_Core_fwd.hpp>
 #include <nlohmann/json.hpp>
 
-#include "support/compare.hpp"
+#include "support/backend.hpp"
+#include "support/mini_application.hpp"
+#include "support/process.hpp"
 
 namespace stiva::perf {
 namespace {
 
 namespace fs = std::filesystem;
-using Command = std::vector<std::string>;
 
-/// A temporary directory in which to run commands.
+/// A temporary directory for profiles.
 class Workbench {
  public:
   Workbench() { fs::create_directory(directory_); }
@@ -39,52 +32,24 @@ class Workbench {
 
   std::string path(const std::string& name) const { return directory_ / name; }
 
-  /// Its standard output.
-  std::string run(Command command, const std::string& input = "") const {
-    std::ofstream(path("in")) << input;
-    std::vector<char*> arguments;
-    for (std::string& argument : command) arguments.push_back(argument.data());
-    arguments.push_back(nullptr);
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, path("in").c_str(), O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, path("out").c_str(), O_WRONLY | O_CREAT | O_TRUNC,
-                                     0600);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, path("err").c_str(), O_WRONLY | O_CREAT | O_TRUNC,
-                                     0600);
-    pid_t child = 0;
-    int status = -1;
-    if (posix_spawn(&child, arguments[0], &files, nullptr, arguments.data(), environ) == 0)
-      waitpid(child, &status, 0);
-    posix_spawn_file_actions_destroy(&files);
-    if (status != 0) throw std::runtime_error(command[0] + " failed: " + read("err"));
-    return read("out");
-  }
-
   /// What to put in front of a program.
   Command profiler() const { return {STIVA_COMMAND, "run", "-o", path("profile.json"), "--"}; }
 
   std::string replay(const std::string& events) const {
     Command command = profiler();
     command.insert(command.end(), {STIVA_REPLAY, "--real-clock"});
-    return run(command, events);
+    return output_of(command, events);
   }
 
   nlohmann::json report() const {
-    return nlohmann::json::parse(run({STIVA_COMMAND, "report", "--json", path("profile.json")}));
+    return nlohmann::json::parse(output_of({STIVA_COMMAND, "report", "--json", path("profile.json")}));
   }
 
   bool reports(const std::string& words) const {
-    return run({STIVA_COMMAND, "report", path("profile.json")}).find(words) != std::string::npos;
+    return output_of({STIVA_COMMAND, "report", path("profile.json")}).find(words) != std::string::npos;
   }
 
  private:
-  std::string read(const std::string& name) const {
-    std::ostringstream text;
-    text << std::ifstream(path(name)).rdbuf();
-    return text.str();
-  }
-
   fs::path directory_ = fs::temp_directory_path() / ("stiva-perf-" + std::to_string(getpid()));
 };
 
@@ -93,7 +58,7 @@ constexpr int mini_rounds = 9;
 
 /// At least 0.2 s of steps, or the noise of starting a process is larger than what is measured.
 int steps_of(const std::string& variant) {
-  if (std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>) return 100;
+  if (!on_gpu) return 100;
   return variant == "plain" ? 200 : 2000;
 }
 
@@ -103,14 +68,13 @@ struct Timing {
 };
 
 /// The application checks its own result, and fails if that is wrong.
-Timing time_mini_application(const Workbench& bench, Command command, const std::string& variant) {
+Timing time_mini_application(Command command, const std::string& variant) {
   command.insert(command.end(), {STIVA_MINI_APPLICATION, "--steps", std::to_string(steps_of(variant)),
                                  "--variant", variant});
   std::string output;
-  auto run = [&] { output = bench.run(command); };
+  auto run = [&] { output = output_of(command); };
   const double whole = seconds_per_call(run, 1);
-  const std::string row = variant == "plain" ? "\nPlain Kokkos" : "\nStiva";
-  return {whole, std::stod(output.substr(output.find(row) + row.size())) * 1e-6 * steps_of(variant)};
+  return {whole, microseconds_per_step(output) * 1e-6 * steps_of(variant)};
 }
 
 struct Round {
@@ -129,9 +93,9 @@ const std::vector<Round>& rounds_of(const std::string& variant) {
     // Each goes first in turn, since a process may pay for the end of the one before it.
     Round round;
     const bool is_alone_first = rounds.size() % 2 == 0;
-    if (is_alone_first) round.alone = time_mini_application(bench, {}, variant);
-    round.profiled = time_mini_application(bench, bench.profiler(), variant);
-    if (!is_alone_first) round.alone = time_mini_application(bench, {}, variant);
+    if (is_alone_first) round.alone = time_mini_application({}, variant);
+    round.profiled = time_mini_application(bench.profiler(), variant);
+    if (!is_alone_first) round.alone = time_mini_application({}, variant);
     const nlohmann::json report = bench.report();
     if (report.at("labels").at(0).at("count") < steps_of(variant))
       throw std::runtime_error("the profile lacks steps");
@@ -139,7 +103,7 @@ const std::vector<Round>& rounds_of(const std::string& variant) {
       if (report.at("temporaries").at(0).at("sites").empty()) throw std::runtime_error("no call stacks");
       round.estimated_saving = report.at("gain").at("saving_ns").get<double>() * 1e-9;
       round.measured_saving =
-          round.alone.steps - time_mini_application(bench, {STIVA_COMMAND, "autopool", "--"}, variant).steps;
+          round.alone.steps - time_mini_application({STIVA_COMMAND, "autopool", "--"}, variant).steps;
     }
     rounds.push_back(round);
   }
@@ -223,7 +187,7 @@ class Ranks {
     Command command{STIVA_COMMAND, "report"};
     command.insert(command.end(), files_.begin(), files_.begin() + ranks);
     const std::string total = ' ' + std::to_string(ranks * 100000L) + " short-lived";
-    require(state, bench_.run(command).find(total) != std::string::npos, "the ranks do not add up");
+    require(state, output_of(command).find(total) != std::string::npos, "the ranks do not add up");
   }
 
  private:
@@ -243,10 +207,7 @@ bool add_report(const std::string& baseline_name, Target target, Baseline baseli
       times.push_back(seconds_per_call(all, 1));
       state.SetIterationTime(times.back());
     }
-    if (times.empty()) return;
-    state.counters["stiva_us"] = median(times) * 1e6;
-    state.counters["baseline_us"] = median(baselines) * 1e6;
-    report_ratio(state, median(baselines) / median(times), target);
+    report_times(state, target, times, baselines);
   };
   return add_benchmark("profiler/report_1000_ranks/" + baseline_name, body, 3);
 }

@@ -51,8 +51,8 @@ void add_scan_against_kokkos(const std::string& name, int log2, Target target) {
 template <class T>
 void add_scans(const std::string& type) {
   for (const int log2 : {6, 10, 13, 16, 20, 24}) {
-    add_scan_against_kokkos<ExclusiveSum<T>, T, T>("scan_with_total_" + type, log2,
-                                                   log2 <= 20 ? on_a_gpu(log2 == 20 ? 2 : 1.2) : no_slower);
+    add_scan_against_kokkos<ExclusiveSum<T>, T, T>(
+        "scan_with_total_" + type, log2, log2 <= 20 ? on_a_gpu(log2 == 20 ? 2 : 1.2, no_slower) : no_slower);
   }
 #ifdef KOKKOS_ENABLE_CUDA
   for (const int log2 : {24, 28}) {

@@ -11,22 +11,18 @@
 #include <stiva/reduce.hpp>
 
 #include "libraries.hpp"
-#include "support/compare.hpp"
+#include "support/backend.hpp"
 
 namespace stiva::perf {
 
-using Exec = Kokkos::DefaultExecutionSpace;
-using HostExec = Kokkos::DefaultHostExecutionSpace;
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
 
-inline constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 /// Far out of any cache.
 inline constexpr int log2_large = on_gpu ? 28 : 26;
 inline constexpr std::int64_t large = std::int64_t{1} << log2_large;
 inline const Target share_of_limit = at_least(on_gpu ? 0.85 : 0.7);
 
 inline const Target no_slower = at_least(0.97);
-inline Target on_a_gpu(double bound) { return on_gpu ? at_least(bound) : no_slower; }
 
 KOKKOS_INLINE_FUNCTION std::uint32_t mixed(std::uint64_t n) {
   n *= 0x9E3779B97F4A7C15U;
@@ -40,10 +36,7 @@ template <class T>
 Kokkos::View<T*> signs(std::int64_t count) {
   const Kokkos::View<T*> x(Kokkos::view_alloc("x", Kokkos::WithoutInitializing), count);
   Kokkos::parallel_for(
-      "signs", Range(0, count), KOKKOS_LAMBDA(std::int64_t i) {
-        const std::uint64_t hash = static_cast<std::uint64_t>(i) * 0x9E3779B97F4A7C15U;
-        x(i) = (hash ^ hash >> 29) * 0xBF58476D1CE4E5B9U >> 63 ? T(1) : T(-1);
-      });
+      "signs", Range(0, count), KOKKOS_LAMBDA(std::int64_t i) { x(i) = mixed(i) >> 31 ? T(1) : T(-1); });
   Kokkos::fence();
   return x;
 }

@@ -197,12 +197,12 @@ void add_over_signs(const std::string& name, int log2, Target target) {
 
 const bool functors_added = [] {
   for (const int log2 : {6, 10, 14, 16, 18, 20, 24, log2_large})
-    add_over_signs<Polynomial>("polynomial", log2, log2 <= 20 ? on_a_gpu(1.4) : no_slower);
+    add_over_signs<Polynomial>("polynomial", log2, log2 <= 20 ? on_a_gpu(1.4, no_slower) : no_slower);
   for (const int log2 : {14, 18, on_gpu ? 22 : 20}) {
     add_functor("neighbours/" + power_name(log2), no_slower, [=] { return Neighbours::over(1 << log2); });
     add_functor("sparse_rows/" + power_name(log2), no_slower, [=] { return SparseRows::over(1 << log2); });
     add_over_signs<Arithmetic>("arithmetic", log2, no_slower);
-    add_functor("8KiB/" + power_name(log2), log2 == 14 ? on_a_gpu(1.2) : no_slower,
+    add_functor("8KiB/" + power_name(log2), log2 == 14 ? on_a_gpu(1.2, no_slower) : no_slower,
                 [=] { return Tables::over(1 << log2); });
   }
   for (const int n : {34, 258})
