@@ -36,6 +36,12 @@ void throw_bad_shape(const Label& label, std::span<const RequestedDimension> dim
          "at " + std::to_string(element_size) + " bytes an element, that is more than a machine can address");
 }
 
+void throw_extra_extent(const Label& label, std::size_t rank, std::size_t place, std::int64_t extent) {
+  throw std::invalid_argument("stiva: cannot make " + quote(label.text) + " with extent " +
+                              std::to_string(place) + " of " + std::to_string(extent) +
+                              ": the View's rank is " + std::to_string(rank));
+}
+
 std::size_t strided_bytes(const Label& label, std::span<const RequestedDimension> dimensions,
                           std::size_t element_size) {
   std::int64_t span = 1;

@@ -117,6 +117,17 @@ TYPED_TEST(PooledViews, ReallocLetsGoFirstAndZeroes) {
   EXPECT_EQ(view.label(), "mine");
 }
 
+TYPED_TEST(PooledViews, ResizeAndReallocTakeKokkosEightExtents) {
+  constexpr std::size_t none = KOKKOS_INVALID_INDEX;
+  const TypeParam exec;
+  auto view = holding(pooled_view<int*>(exec, "mine", 2), Values(2, 7));
+  pooled_resize(exec, view, 3, none, none, none, none, none, none, none);
+  EXPECT_THROW(pooled_realloc(exec, view, 4, 5, none, none, none, none, none, none), std::invalid_argument);
+  EXPECT_EQ(values_of(view), (Values{7, 7, 0}));
+  pooled_realloc(exec, view, 4, none, none, none, none, none, none, none);
+  EXPECT_EQ(values_of(view), Values(4, 0));
+}
+
 TYPED_TEST(PooledViews, MirrorOnTheHost) {
   const auto cube = holding(Cube<DefaultSpace>("cube", 2, 3, 4), counting(24));
   const auto plane = Kokkos::subview(cube, 1, Kokkos::ALL, Kokkos::ALL);

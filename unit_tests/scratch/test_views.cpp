@@ -70,6 +70,25 @@ TYPED_TEST(ScratchViews, AreAlignedAndDisjoint) {
   EXPECT_NE(address_of(chars.data()), address_of(complexes.data()));
 }
 
+TYPED_TEST(ScratchViews, TakeKokkosEightExtents) {
+  constexpr std::size_t none = KOKKOS_INVALID_INDEX;
+  const Pool pool;
+  const ScratchLock scratch(TypeParam(), pool);
+  const auto take = [&](std::size_t n0, std::size_t n1, std::size_t n2, std::size_t n3) {
+    return scratch_view<int** [3]>(scratch, "x", n0, n1, n2, n3, none, none, none, none);
+  };
+  const auto view = take(4, 5, none, none);
+  EXPECT_THAT((std::array{view.extent(0), view.extent(1), view.extent(2)}), ElementsAre(4, 5, 3));
+  EXPECT_EQ(pool.usage<TypeParam>().in_use, 60 * sizeof(int));
+  EXPECT_EQ(take(4, 5, 3, none).span(), 60U);
+  EXPECT_EQ(scratch_view<int>(scratch, "scalar", none, none, none, none, none, none, none, none).span(), 1U);
+
+  using std::invalid_argument;
+  EXPECT_THAT([&] { (void)take(4, none, none, none); }, throws<invalid_argument>("extent 1 is negative"));
+  EXPECT_THAT([&] { (void)take(4, 5, 2, none); }, throws<invalid_argument>("fixes extent 2 at 3"));
+  EXPECT_THAT([&] { (void)take(4, 5, 3, 6); }, throws<invalid_argument>("extent 3 of 6", "rank is 3"));
+}
+
 TYPED_TEST(ScratchViews, WithImpossibleExtentsAreRefused) {
   const Pool pool;
   const ScratchLock scratch(TypeParam(), pool);

@@ -68,6 +68,9 @@ struct RequestedDimension {
 [[noreturn]] STIVA_API void throw_bad_shape(const Label& label,
                                             std::span<const RequestedDimension> dimensions,
                                             std::size_t element_size);
+/// Throws std::invalid_argument for an extent in a place that the View does not have.
+[[noreturn]] STIVA_API void throw_extra_extent(const Label& label, std::size_t rank, std::size_t place,
+                                               std::int64_t extent);
 /// The bytes from the first element to the end of the last. Throws like throw_bad_shape.
 STIVA_API std::size_t strided_bytes(const Label& label, std::span<const RequestedDimension> dimensions,
                                     std::size_t element_size);
@@ -104,6 +107,20 @@ std::size_t dense_bytes(const Label& label, const RequestedDimensions<View>& dim
   return static_cast<std::size_t>(bytes);
 }
 
+/// Generic code passes on all eight of Kokkos' extents, with KOKKOS_INVALID_INDEX for those not given.
+template <class View>
+void take_all_extents(const Label& label, const std::array<std::int64_t, max_rank>& extents,
+                      RequestedDimensions<View>& dimensions) {
+  constexpr auto not_given = static_cast<std::int64_t>(KOKKOS_INVALID_INDEX);
+  std::size_t i = 0;
+  for (RequestedDimension& dimension : dimensions) {
+    const std::int64_t given = extents[i++];
+    if (dimension.fixed < 0 || given != not_given) dimension.extent = given;
+  }
+  for (; i < extents.size(); ++i)
+    if (extents[i] != not_given) throw_extra_extent(label, dimensions.size(), i, extents[i]);
+}
+
 /// Checks a View constructor's arguments, which Kokkos does in debug builds at most.
 template <class View, class... Arguments>
 std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
@@ -132,10 +149,14 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
                   "stiva: give integer extents, or one layout of the View's own type");
     static_assert(!is_strided || View::rank() == 0,
                   "stiva: a LayoutStride View needs a Kokkos::LayoutStride, not extents");
-    static_assert(count == View::rank_dynamic() || count == View::rank(),
+    static_assert(count == View::rank_dynamic() || count == View::rank() || count == max_rank,
                   "stiva: give one extent for each run-time dimension of the View");
-    [[maybe_unused]] std::size_t i = 0;
-    ((dimensions[i++].extent = static_cast<std::int64_t>(arguments)), ...);
+    if constexpr (count == max_rank) {
+      take_all_extents<View>(label, {static_cast<std::int64_t>(arguments)...}, dimensions);
+    } else {
+      [[maybe_unused]] std::size_t i = 0;
+      ((dimensions[i++].extent = static_cast<std::int64_t>(arguments)), ...);
+    }
     return dense_bytes<View>(label, dimensions);
   }
 }
@@ -162,9 +183,20 @@ decltype(auto) as_view_argument(const Argument& argument) {
     return argument;
 }
 
+template <class View, std::size_t... place>
+View wrap_leading(void* memory, [[maybe_unused]] const std::array<std::size_t, max_rank>& extents,
+                  std::index_sequence<place...> /*places*/) {
+  return View(static_cast<typename View::pointer_type>(memory), extents[place]...);
+}
+
 template <class View, class... Arguments>
 View wrap(void* memory, const Arguments&... arguments) {
-  return View(static_cast<typename View::pointer_type>(memory), as_view_argument(arguments)...);
+  if constexpr (sizeof...(Arguments) == max_rank && View::rank_dynamic() != max_rank) {
+    const std::array<std::size_t, max_rank> extents{as_view_argument(arguments)...};
+    return wrap_leading<View>(memory, extents, std::make_index_sequence<View::rank_dynamic()>());
+  } else {
+    return View(static_cast<typename View::pointer_type>(memory), as_view_argument(arguments)...);
+  }
 }
 
 }  // namespace stiva::detail
