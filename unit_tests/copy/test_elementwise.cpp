@@ -26,10 +26,10 @@ struct Gappy {
   Gappy(Random& random, const Triple& shape) : extents(shape) {
     std::array order{0, 1, 2};
     std::ranges::shuffle(order, random);
-    std::int64_t span = below(random, 4) == 0 ? 2 : 1;
+    std::int64_t span = one_in(random, 4) ? 2 : 1;
     for (const int d : order) {
       strides[d] = span;
-      span *= extents[d] + (below(random, 3) == 0 ? 1 : 0);
+      span *= extents[d] + (one_in(random, 3) ? 1 : 0);
     }
     memory = Kokkos::View<T*, Space>("gappy", span + 1);
     view = decltype(view){memory.data() + 1, Kokkos::LayoutStride(extents[0], strides[0], extents[1],

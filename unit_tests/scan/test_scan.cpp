@@ -78,7 +78,7 @@ void check_sums(Random& random, std::int64_t length, const Scan& scan) {
   std::exclusive_scan(values.begin(), values.end(), wanted.begin(), T());
   const auto in = view_of<Exec>(values);
   // In place, half of the time.
-  const auto out = below(random, 2) == 0 ? in : Kokkos::View<T*, Exec>("out", length);
+  const auto out = one_in(random, 2) ? in : Kokkos::View<T*, Exec>("out", length);
   const auto begin = static_cast<int>(below(random, 2) * below(random, 1000));
   T total = 99;
   scan(Kokkos::RangePolicy<Exec>(begin, begin + length), ExclusiveSum<Exec, T>{in, out, begin}, total);

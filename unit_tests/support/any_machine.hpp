@@ -20,7 +20,7 @@ detail::Machine any_machine(Random& random) {
     other.scratch_per_team = std::min(other.scratch_per_team, real.scratch_per_team);
     other.scratch_per_multiprocessor =
         std::min(other.scratch_per_multiprocessor, real.scratch_per_multiprocessor);
-    other.can_poll = real.can_poll && below(random, 2) == 0;
+    other.can_poll = real.can_poll && one_in(random, 2);
     return other;
   } else {
     const int largest = static_cast<int>(std::bit_floor<unsigned>(std::min(Exec().concurrency(), 32)));
@@ -28,7 +28,7 @@ detail::Machine any_machine(Random& random) {
     return {.multiprocessors = static_cast<int>(1 + below(random, 3)),
             .threads_per_multiprocessor = 4 * team_size,
             .team_size = team_size,
-            .can_poll = below(random, 2) == 0};
+            .can_poll = one_in(random, 2)};
   }
 }
 

@@ -41,11 +41,11 @@ struct Sample {
       : extents(wanted), offset(below(random, 2) * below(random, 5)) {
     std::array order{0, 1, 2};
     std::shuffle(order.begin(), order.end(), random);
-    std::int64_t stride = below(random, 5) == 0 ? 2 : 1;
+    std::int64_t stride = one_in(random, 5) ? 2 : 1;
     for (const int d : order) {
-      if (below(random, 16) == 0) continue;
+      if (one_in(random, 16)) continue;
       strides[d] = stride;
-      stride *= extents[d] + (below(random, 3) == 0 ? below(random, 5) : 0);
+      stride *= extents[d] + (one_in(random, 3) ? below(random, 5) : 0);
     }
     memory.resize(offset + stride);
     for (T& value : memory) value = static_cast<T>(below(random, 41) - 20);
