@@ -109,6 +109,16 @@ void resized(const Exec& exec) {
   for (int step = 0; step < 5 * steps; ++step) const Bytes<Exec> flux("flux", 8 * mebibyte);
 }
 
+/// Three places with one label, and at one depth in the stack.
+template <class Exec>
+void unlabelled(const Exec& /*exec*/) {
+  const Bytes<Exec> state("", 64);
+  for (int step = 0; step < steps; ++step) {
+    const Bytes<Exec> strain("", 64);
+    const Bytes<Exec> gradient("", 64);
+  }
+}
+
 template <class Exec>
 struct Backend {
   static void run(const std::string& program) {
@@ -117,6 +127,7 @@ struct Backend {
                                                                 {"nested", nested<Exec>},
                                                                 {"fills", fills<Exec>},
                                                                 {"resized", resized<Exec>},
+                                                                {"unlabelled", unlabelled<Exec>},
                                                                 {"page_faults", page_faults<Exec>},
                                                                 {"out_of_memory", out_of_memory<Exec>},
                                                                 {"odd_label", odd_label<Exec>}};

@@ -73,6 +73,11 @@ class Advice(ProfilerTest):
         report = self.report_of_one_second(timed("DualView::modified_flags", 10_000))
         self.assertEqual(report["gain"]["first_step"], "autopool")
 
+    def test_what_is_too_small_to_be_timed_is_not_said_to_take_no_time(self) -> None:  # as in AthenaK
+        self.report_of_one_second(temporary("corners", 1000, 20, space="Host"))
+        self.assert_has(self.text(), "too small to be timed", "Worst first, by estimated cost")
+        self.assertNotIn("took", self.text())
+
     def test_managed_memory_does_not_call_for_autopool(self) -> None:
         for space in ("CudaUVM", "HIPManaged"):
             events = "".join(timed(label, 1000) for label in "abcdef").replace("Cuda ", f"{space} ")

@@ -67,6 +67,18 @@ class Cases:
             self.assertNotIn("in main", self.text())
             self.assertRegex(self.text("--callers", "5"), rf"from \S+{SOURCE.name}:\d+ in main")
 
+        def test_places_that_share_a_label_keep_their_own_counts(self) -> None:
+            sites = find(self.profile("unlabelled")["temporaries"], label="")["sites"]
+            strain, gradient, state = (line_of(f'{name}("", 64)') for name in ("strain", "gradient", "state"))
+            self.assertEqual(
+                [(site["frames"][0]["line"], site["count"]) for site in sites],
+                [(strain, 8), (gradient, 7), (state, 1)],  # the 16 that were sampled
+            )
+            self.assertIn("--callers 1", self.text())
+            marked = [line for line in self.text("--callers", "1").splitlines() if "(seen once)" in line]
+            self.assertEqual(len(marked), 1)
+            self.assertIn(f":{state} in", marked[0])
+
         def test_names_the_function_without_debug_information(self) -> None:
             self.execute("objcopy", "--strip-debug", setting("PROGRAMS"), "bare")
             self.stiva("run", "-o", "p.json", "--", "./bare", self.backend, "plain")

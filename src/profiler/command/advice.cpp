@@ -89,6 +89,8 @@ void explain_temporaries(const Summary& summary, std::vector<std::string>& remar
     remarks.emplace_back(
         "Views with no label share one row. Look for Kokkos::resize or realloc of a default-constructed "
         "View.");
+  if (any([](const LabelTotal& total) { return total.sites.size() > 1; }))
+    remarks.emplace_back("`stiva report --callers 1` lists every place of a row, the busiest first.");
   if (any([](const LabelTotal& total) { return has_kokkos_prefix(total.label); }))
     remarks.emplace_back("Kokkos allocates the \"Kokkos::\" labels for itself; only autopool reaches them.");
   if (any([](const LabelTotal& total) { return is_scatter_copy(total.label); }))
@@ -182,16 +184,17 @@ Section describe_temporaries(const Summary& summary) {
     if (has_sites) row.push_back(where(total));
     if (has_regions) row.push_back(regions_of(total));
     for (const auto sum : {&LabelTotal::count, &LabelTotal::bytes, &LabelTotal::fences, &LabelTotal::time_ns,
-                           &LabelTotal::fault_ns})
+                           &LabelTotal::fault_ns, &LabelTotal::timed_count})
       add_to(all.*sum, total.*sum);
   }
   const std::string faults =
       all.fault_ns > 0 ? fmt::format(" ({} of it in page faults, estimated)", format_time(all.fault_ns)) : "";
+  const bool has_time = is_timed && all.timed_count > 0;
   section.paragraphs = {fmt::format(
       "{} of {} in all caused {}{}. Worst first, by {}:", counted(all.count, "short-lived allocation"),
       format_size(all.bytes), counted(all.fences, "fence"),
-      is_timed ? " and took " + format_time(all.time_ns) + faults : "",
-      is_timed ? "the time in allocating and freeing" : "estimated cost")};
+      has_time ? " and took " + format_time(all.time_ns) + faults : "",
+      has_time ? "the time in allocating and freeing" : "estimated cost")};
   explain_temporaries(summary, section.remarks);
   return section;
 }
@@ -201,8 +204,7 @@ Section describe_callers(const Summary& summary, std::size_t callers) {
       .title = "Callers", .table = {{"Label", "Call stack"}}, .shown = Section::Shown::OnTerminal};
   for (const LabelTotal& total : summary.temporaries) {
     Cell stacks;
-    for (const SiteTotal* site : total.sorted_sites())
-      for (std::string& line : cells::lines_of(site->origin, callers)) stacks.more.push_back(std::move(line));
+    stacks.more = cells::lines_of(total, callers);
     if (callers == 0 || stacks.more.empty()) continue;
     stacks.text = stacks.more.front();
     stacks.more.erase(stacks.more.begin());

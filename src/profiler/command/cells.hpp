@@ -43,13 +43,24 @@ inline std::vector<std::string> lines_of(const Origin& origin, std::size_t calle
   return lines;
 }
 
+/// Every site, the busiest first. Lasting state may share a label with temporaries, above all the empty one.
+inline std::vector<std::string> lines_of(const LabelTotal& total, std::size_t callers) {
+  const auto sites = total.sorted_sites();
+  std::vector<std::string> all;
+  for (const SiteTotal* site : sites) {
+    std::vector<std::string> lines = lines_of(site->origin, callers);
+    if (site->count <= total.ranks && sites.front()->count > total.ranks) lines.front() += " (seen once)";
+    all.insert(all.end(), lines.begin(), lines.end());
+  }
+  return all;
+}
+
 inline Cell where(const LabelTotal& total) {
   const auto sites = total.sorted_sites();
   std::set<std::string> lines;
   for (const SiteTotal* site : sites) lines.insert(describe_frame(site->origin.frames.front(), true));
   Cell cell = text(sites.empty() ? "-" : and_more(sites.front()->origin.where(), lines.size()));
-  for (const SiteTotal* site : sites)
-    for (std::string& line : lines_of(site->origin, SIZE_MAX)) cell.more.push_back(std::move(line));
+  cell.more = lines_of(total, SIZE_MAX);
   return cell;
 }
 

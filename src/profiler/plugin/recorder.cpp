@@ -75,7 +75,7 @@ void Recorder::take(ThreadState& thread, const Event& event) {
   label.timing->last_ns = time;
   if (kind == Kind::Allocation) state.order.insert(state.order.end(), events_);
   if (!is_loan(kind)) calls_.claim(memory.address, index);
-  count_at_site(label, event.stack);
+  if (const std::optional<Site> seen = stacks_.weigh(index, event.stack)) count_at_site(label, *seen);
   const Index region = regions_.current(thread.regions);
   count_in_region(region, label, bytes);
   if (!is_loan(kind)) claim_fences(thread, index);
@@ -165,18 +165,16 @@ void Recorder::count_in_region(Index region, Label& label, Bytes bytes) {
     label.places.push_back({region, 1});
 }
 
-void Recorder::count_at_site(Label& label, const StackSample& sample) {
-  const std::optional<Index> stack = stacks_.find(sample);
-  if (!stack) return;
-  const auto site = std::ranges::find(label.sites, *stack, &Site::stack);
+void Recorder::count_at_site(Label& label, const Site& seen) {
+  const auto site = std::ranges::find(label.sites, seen.stack, &Site::stack);
   if (site != label.sites.end()) {
-    ++site->count;
+    site->count += seen.count;
     return;
   }
   // The oldest of the rarest makes way, or start-up would take the places of the main loop.
   if (label.sites.size() == max_sites)
     label.sites.erase(std::ranges::min_element(label.sites, {}, &Site::count));
-  label.sites.push_back({*stack, 1});
+  label.sites.push_back(seen);
 }
 
 void Recorder::note_failure(const ThreadState& thread, const Event& event) {

@@ -99,7 +99,7 @@ class Recorder {
   Index find_label(Index space, Kind kind, std::string_view name);
   std::string_view label_of(Index space, const Memory& memory) const;
   void count_in_region(Index region, Label& label, Bytes bytes);
-  void count_at_site(Label& label, const StackSample& sample);
+  static void count_at_site(Label& label, const Site& seen);
   bool change_level(Index label, Bytes bytes, bool is_taken, Nanoseconds time);
   void end_life(const Live& live, Nanoseconds time);
   void claim_fences(ThreadState& thread, std::optional<Index> label);

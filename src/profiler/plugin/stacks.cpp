@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <sstream>
 #include <string>
+#include <utility>
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -92,6 +93,17 @@ std::optional<Index> Stacks::find(const StackSample& sample) {
     sample.addresses.copy(reinterpret_cast<char*>(addresses.data()), sample.addresses.size());
   }
   return last;
+}
+
+std::optional<Site> Stacks::weigh(Index label, const StackSample& sample) {
+  const std::optional<Index> stack = find(sample);
+  if (!stack) return std::nullopt;
+  Tally& tally = tallies_.at(sample.slot);
+  if (!tally.first_stack || tally.label != label) tally = {label, stack};
+  tally.is_shared = tally.is_shared || tally.first_stack != stack;
+  ++tally.uncounted;
+  if (tally.is_shared && sample.addresses.empty()) return std::nullopt;
+  return Site{*stack, std::exchange(tally.uncounted, 0)};
 }
 
 bool Stacks::has_unresolved() const { return resolved_stacks_ < stacks_.size(); }
