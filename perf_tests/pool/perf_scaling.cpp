@@ -56,6 +56,14 @@ void time_with_many_loans(benchmark::State& state, void (LiveLoans::*operation)(
   compare(state, target, [&] { (many.*operation)(); }, [&] { (few.*operation)(); });
 }
 
+// Not lambdas: with relaxed constexpr, nvcc would look for these members in device code.
+void scratch_among_many_loans(benchmark::State& state) {
+  time_with_many_loans(state, &LiveLoans::take_scratch, at_least(0.8));
+}
+void buffer_among_many_loans(benchmark::State& state) {
+  time_with_many_loans(state, &LiveLoans::replace_buffer, no_target);
+}
+
 void bookkeeping_per_loan(benchmark::State& state) {
   for ([[maybe_unused]] auto round : state) {
     const LiveLoans many(100'000), few(1000);
@@ -92,14 +100,8 @@ void after_many_labels(benchmark::State& state) {
 
 const bool are_scaling_benchmarks_added =
     add_benchmark("live_loans/bookkeeping_per_loan/100000_over_1000", bookkeeping_per_loan, 1) &&
-    add_benchmark("live_loans/scratch/100000/vs_1000",
-                  [](benchmark::State& state) {
-                    time_with_many_loans(state, &LiveLoans::take_scratch, at_least(0.8));
-                  }) &&
-    add_benchmark("live_loans/random_buffer/100000/vs_1000",
-                  [](benchmark::State& state) {
-                    time_with_many_loans(state, &LiveLoans::replace_buffer, no_target);
-                  }) &&
+    add_benchmark("live_loans/scratch/100000/vs_1000", scratch_among_many_loans) &&
+    add_benchmark("live_loans/random_buffer/100000/vs_1000", buffer_among_many_loans) &&
     add_benchmark("lock/after_10000000_labels/vs_fresh_pool", after_many_labels);
 
 }  // namespace
