@@ -49,7 +49,7 @@ endif()
 set_property(SOURCE ${run_once} APPEND PROPERTY COMPILE_OPTIONS -O0)
 add_executable(stiva_command
   format/read.cpp command/charts.cpp command/gain.cpp command/json_output.cpp command/origins.cpp
-  command/summary.cpp command/temporaries.cpp command/totals.cpp ${run_once})
+  command/summary.cpp command/temporaries.cpp command/totals.cpp command/waits.cpp ${run_once})
 target_link_libraries(stiva_command PRIVATE
   stiva_support_embedded nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
 add_dependencies(stiva_command stiva_profiler stiva_autopool)

@@ -78,6 +78,26 @@ class Advice(ProfilerTest):
         self.assert_has(self.text(), "too small to be timed", "Worst first, by estimated cost")
         self.assertNotIn("took", self.text())
 
+    def test_many_waits_for_a_gpu_call_for_the_drop_ins(self) -> None:  # as in ExaMPM
+        def text_of(space: str, step: str) -> str:
+            state = f"{space} mass 1 {MIB}"
+            self.report_of_one_second(f"allocate {state} {step * 2000} free {state}")
+            return self.text()
+
+        fill = " copy Host Scalar 5 8 Cuda mass 1 0 "
+        fences = ' fence "Kokkos::deep_copy: scalar copy, post copy fence" ' * 2  # one for each back end
+        reduction = ' fence "Kokkos::parallel_reduce: fence" '
+        self.assert_has(
+            text_of("Cuda", 3 * (fill + fences) + reduction),
+            "little to gain from allocations",
+            "Waiting for the GPU costs an estimated 4.8%",
+            "6000 fills fenced",
+            "2000 reductions waited",
+        )
+        self.assertNotIn("stiva::deep_copy", text_of("Cuda", fill + 3 * reduction))
+        self.assertNotIn("Waiting", text_of("Cuda", fill + fences + reduction))
+        self.assertNotIn("Waiting", text_of("Host", 4 * reduction))
+
     def test_managed_memory_does_not_call_for_autopool(self) -> None:
         for space in ("CudaUVM", "HIPManaged"):
             events = "".join(timed(label, 1000) for label in "abcdef").replace("Cuda ", f"{space} ")

@@ -4,6 +4,7 @@
 
 #include "profiler/command/cells.hpp"
 #include "profiler/command/temporaries.hpp"
+#include "profiler/command/waits.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -24,7 +25,7 @@ std::string literal_for(const LabelTotal& total) {
   return is_plain && fits ? '"' + total.label + '"' : "label";
 }
 
-std::string saving_sentence(const Summary& summary) {
+std::string saving_sentence(const Summary& summary, bool has_costly_waits) {
   const Gain& gain = summary.gain;
   if (!summary.is_watched)
     return "The time in allocating was not measured: the profile is of an earlier release, "
@@ -39,6 +40,7 @@ std::string saving_sentence(const Summary& summary) {
     return fmt::format("There is little to gain{}: pooling would save about {}.",
                        gain.untimed_allocations > 0 ? " from large allocations"
                        : summary.has_autopool       ? " beyond autopool, which was on"
+                       : has_costly_waits           ? " from allocations"
                                                     : "",
                        amount);
   std::string sentence = "Pooling would save about " + amount;
@@ -118,9 +120,10 @@ std::string row_name(const LabelTotal& total) {
 
 Section describe_gain(const Summary& summary) {
   const Gain& gain = summary.gain;
-  Section section{"What pooling would save", {saving_sentence(summary)}};
+  const std::vector<std::string> waits = advise_on_waits(summary);
+  Section section{"What pooling would save", {saving_sentence(summary, !waits.empty())}};
   const auto is_single = [](const LabelTotal& total) { return total.count <= total.ranks * total.labels; };
-  if (gain.first_step == Step::None && !summary.temporaries.empty() &&
+  if (gain.first_step == Step::None && waits.empty() && !summary.temporaries.empty() &&
       std::ranges::all_of(summary.temporaries, is_single))
     section.paragraphs.emplace_back(
         "No temporary was allocated twice. A run of several steps may gain more.");
@@ -150,6 +153,8 @@ Section describe_gain(const Summary& summary) {
   } else if (gain.first_step != Step::None && gain.first_temporary) {
     advise_edit(summary, summary.temporaries[*gain.first_temporary], section);
   }
+  std::vector<std::string>& end = section.code.empty() ? section.paragraphs : section.remarks;
+  end.insert(end.end(), waits.begin(), waits.end());
   return section;
 }
 

@@ -53,11 +53,9 @@ void add_label(LabelTotal& total, const Profile& profile, const Label& label, Co
     add_to(total.regions[profile.regions[place.region].name], place.count);
 }
 
-bool is_host(std::string_view space) { return space.find("Host") != std::string_view::npos; }
-
 const char* direction_of(std::string_view from, std::string_view to) {
-  if (is_host(from)) return is_host(to) ? "on_host" : "to_device";
-  return is_host(to) ? "to_host" : "on_device";
+  if (is_host_space(from)) return is_host_space(to) ? "on_host" : "to_device";
+  return is_host_space(to) ? "to_host" : "on_device";
 }
 
 /// The line is pasted into a shell, so it has only names that Stiva itself would read.

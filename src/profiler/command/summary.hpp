@@ -14,6 +14,9 @@
 
 namespace stiva::profiler {
 
+/// Pinned memory too.
+inline bool is_host_space(std::string_view space) { return space.find("Host") != std::string_view::npos; }
+
 struct RankPeak {
   Count rank = 0;
   std::string host;
