@@ -173,6 +173,29 @@ void fill_strided(benchmark::State& state, bool is_interior, Baseline baseline) 
           kokkos_copy(exec, Kokkos::View<double*, Device>("copy", memory.size()), memory));
 }
 
+void add_one(const Exec& exec, const Kokkos::View<double*, Device>& view) {
+  Kokkos::parallel_for(
+      "add one", Kokkos::RangePolicy<Exec, Index>(exec, 0, static_cast<std::int64_t>(view.size())),
+      KOKKOS_LAMBDA(std::int64_t i) { view(i) += 1; });
+  exec.fence("add one");
+}
+
+/// As before a deposit. On a CPU the fill decides in whose cache the kernel finds the values.
+void zero_then_add(benchmark::State& state, std::int64_t count) {
+  const Exec exec;
+  const auto view = numbered<double, Device>(count);
+  const auto with_stiva = [&] {
+    stiva::deep_copy(exec, view, 0.0);
+    add_one(exec, view);
+  };
+  with_stiva();
+  require(state, sum(exec, view) == static_cast<double>(count), "the fill is wrong");
+  compare(state, at_least(0.97), with_stiva, [&] {
+    Kokkos::deep_copy(exec, view, 0.0);
+    add_one(exec, view);
+  });
+}
+
 /// Doubles in LayoutRight into floats in LayoutLeft.
 void convert_layout(benchmark::State& state) {
   const Exec exec;
@@ -240,6 +263,9 @@ bool add_all() {
   add_benchmark(
       "fill_every_third/vs_copy_of_its_span",
       [](benchmark::State& state) { fill_strided(state, false, Baseline::Contiguous); }, 9);
+  for (const int log2 : {12, 15, 17, 24})
+    add_benchmark("zero_then_add/2^" + std::to_string(log2) + "/vs_kokkos",
+                  [=](benchmark::State& state) { zero_then_add(state, 1 << log2); });
   add_benchmark("convert_and_change_layout/vs_kokkos", convert_layout, 9);
   for (const int log2 : {10, 24})
     add_benchmark("convert/2^" + std::to_string(log2) + "/vs_kokkos",

@@ -15,7 +15,7 @@ void apply(const char* label, const Exec& exec, const Elementwise& code, const A
   if constexpr (is_device<Exec>) {
     code.on_device(exec, to.data, from.data, plan);
   } else {
-    const std::int64_t task_length = divide_up(host_task_bytes, to.element_size);
+    const std::int64_t task_length = host_task_length(plan.size, to.element_size, exec.concurrency());
     const auto task = [&](std::int64_t index) {
       for_each_run(plan, index * task_length, std::min((index + 1) * task_length, plan.size),
                    [&](Offsets at, std::int64_t length) {

@@ -17,11 +17,9 @@ void for_each_word(const Plan& plan, std::int64_t begin, std::int64_t end, const
 }
 
 template <int Size>
-void copy_words(const Job& job, std::int64_t task) {
+void copy_words(const Job& job, std::int64_t begin, std::int64_t end) {
   std::byte* const to = job.to;
   const std::byte* const from = job.from;
-  const std::int64_t begin = task * (host_task_bytes / Size);
-  const std::int64_t end = std::min(begin + host_task_bytes / Size, job.words.size);
   if (job.words.stride[0].x == 1 && job.words.stride[0].y == 1) {
     for_each_run(job.words, begin, end, [=](Offsets at, std::int64_t length) {
       std::memcpy(to + at.x * Size, from + at.y * Size, length * Size);
@@ -73,16 +71,13 @@ void transpose_tile(const Job& job, const Tiling& tiling, std::int64_t index) {
 
 }  // namespace
 
-std::int64_t host_task_count(const Job& job) {
-  return job.tiling ? job.tiling->tile_count : divide_up(job.words.size * job.word_size, host_task_bytes);
-}
-
-void run_host_task(const Job& job, std::int64_t task) {
+void run_host_task(const Job& job, std::int64_t task_length, std::int64_t task) {
   with_word_size(job, [&](auto size) {
     if (job.tiling)
       transpose_tile<decltype(size)::value>(job, *job.tiling, task);
     else
-      copy_words<decltype(size)::value>(job, task);
+      copy_words<decltype(size)::value>(job, task * task_length,
+                                        std::min((task + 1) * task_length, job.words.size));
   });
 }
 

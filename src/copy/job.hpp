@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <type_traits>
 
@@ -57,10 +58,16 @@ struct Job {
 /// Nothing if the words of an element would be one dimension more than a plan has.
 STIVA_API std::optional<Job> make_job(const Array& to, const Array& from);
 
-/// The host shares a job out in tasks of about this size.
-inline constexpr std::int64_t host_task_bytes = std::int64_t{64} << 10;
-std::int64_t host_task_count(const Job& job);
-void run_host_task(const Job& job, std::int64_t task);
+/// The elements in each of the host's tasks. Threads take even shares, as in a RangePolicy, so that each
+/// finds its part in its own cache in the program's next loop. Little work is not worth waking them.
+inline std::int64_t host_task_length(std::int64_t elements, std::int64_t element_size, int threads) {
+  constexpr std::int64_t few_bytes = 64 << 10;
+  return elements * element_size <= few_bytes ? std::max<std::int64_t>(elements, 1)
+                                              : divide_up(elements, threads);
+}
+
+/// A task is a tile, or else `task_length` words.
+void run_host_task(const Job& job, std::int64_t task_length, std::int64_t task);
 
 /// Calls `visit` with the word size as a std::integral_constant.
 template <class Visit>

@@ -141,8 +141,10 @@ void launch(const Exec& exec, const Job& job) {
   if constexpr (is_device<Exec>) {
     copy_on_device(exec, machine_of(exec), job);
   } else {
-    const auto task = [&](std::int64_t index) { run_host_task(job, index); };
-    run_tasks(job.tiling ? "stiva::transpose" : "stiva::copy", exec, host_task_count(job), TaskRef::to(task));
+    const std::int64_t length = host_task_length(job.words.size, job.word_size, exec.concurrency());
+    const std::int64_t count = job.tiling ? job.tiling->tile_count : divide_up(job.words.size, length);
+    const auto task = [&](std::int64_t index) { run_host_task(job, length, index); };
+    run_tasks(job.tiling ? "stiva::transpose" : "stiva::copy", exec, count, TaskRef::to(task));
   }
 }
 
