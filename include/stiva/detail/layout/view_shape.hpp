@@ -107,18 +107,15 @@ std::size_t dense_bytes(const Label& label, const RequestedDimensions<View>& dim
   return static_cast<std::size_t>(bytes);
 }
 
-/// Generic code passes on all eight of Kokkos' extents, with KOKKOS_INVALID_INDEX for those not given.
-template <class View>
-void take_all_extents(const Label& label, const std::array<std::int64_t, max_rank>& extents,
-                      RequestedDimensions<View>& dimensions) {
-  constexpr auto not_given = static_cast<std::int64_t>(KOKKOS_INVALID_INDEX);
-  std::size_t i = 0;
+inline constexpr auto extent_not_given = static_cast<std::int64_t>(KOKKOS_INVALID_INDEX);
+
+/// From a list of all eight, as in a layout, which may leave out the fixed ones.
+template <class Extent>
+void take_extents(const Extent* extents, std::span<RequestedDimension> dimensions) {
   for (RequestedDimension& dimension : dimensions) {
-    const std::int64_t given = extents[i++];
-    if (dimension.fixed < 0 || given != not_given) dimension.extent = given;
+    const auto given = static_cast<std::int64_t>(*extents++);
+    if (dimension.fixed < 0 || given != extent_not_given) dimension.extent = given;
   }
-  for (; i < extents.size(); ++i)
-    if (extents[i] != not_given) throw_extra_extent(label, dimensions.size(), i, extents[i]);
 }
 
 /// Checks a View constructor's arguments, which Kokkos does in debug builds at most.
@@ -131,16 +128,11 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
 
   if constexpr (count == 1 && (std::is_same_v<Arguments, Layout> && ...)) {
     const Layout& layout = (arguments, ...);
-    std::size_t i = 0;
-    for (RequestedDimension& dimension : dimensions) {
-      // A layout may leave out the fixed extents.
-      const auto given = static_cast<std::int64_t>(layout.dimension[i++]);
-      if (dimension.fixed < 0 || given != -1) dimension.extent = given;
-    }
+    take_extents(layout.dimension, dimensions);
     if (dense_bytes<View>(label, dimensions) == 0) return 0;
     // Whether a layout's padding counts depends on the version of Kokkos, so ask a View.
     const View probe(static_cast<typename View::pointer_type>(nullptr), layout);
-    i = 0;
+    std::size_t i = 0;
     for (RequestedDimension& dimension : dimensions)
       dimension.stride = static_cast<std::int64_t>(probe.stride(i++));
     return strided_bytes(label, dimensions, sizeof(typename View::value_type));
@@ -152,7 +144,11 @@ std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
     static_assert(count == View::rank_dynamic() || count == View::rank() || count == max_rank,
                   "stiva: give one extent for each run-time dimension of the View");
     if constexpr (count == max_rank) {
-      take_all_extents<View>(label, {static_cast<std::int64_t>(arguments)...}, dimensions);
+      // Generic code passes on all eight of Kokkos' extents.
+      const std::int64_t extents[] = {static_cast<std::int64_t>(arguments)...};
+      take_extents(extents, dimensions);
+      for (std::size_t i = View::rank(); i < count; ++i)
+        if (extents[i] != extent_not_given) throw_extra_extent(label, View::rank(), i, extents[i]);
     } else {
       [[maybe_unused]] std::size_t i = 0;
       ((dimensions[i++].extent = static_cast<std::int64_t>(arguments)), ...);
