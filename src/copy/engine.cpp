@@ -27,6 +27,21 @@ void apply(const char* label, const Exec& exec, const Elementwise& code, const A
   }
 }
 
+/// Kokkos zeroes with the device's memset, which starts sooner than a kernel. False if that does not apply.
+template <class Exec>
+bool try_memset([[maybe_unused]] const Exec& exec, [[maybe_unused]] const Operand& to,
+                [[maybe_unused]] const std::byte* value) {
+  if constexpr (is_device<Exec>) {
+    const auto is_zero = [](std::byte part) { return part == std::byte{}; };
+    if (to.place == Place::Device && is_dense(to.shape) &&
+        std::all_of(value, value + to.element_size, is_zero)) {
+      Kokkos::deep_copy(exec, bytes_view<DeviceSpace>(to.data, bytes_in(to)), char{});
+      return true;
+    }
+  }
+  return false;
+}
+
 /// Calls `work` with an instance that reaches memory at that place, in the order of exec.
 template <class Exec, class Work>
 void run_at(const char* caller, const Exec& exec, Place place, const Work& work) {
@@ -98,7 +113,7 @@ void Engine<Index>::fill(const char* caller, const Backend<Index>& exec, const O
                          const Elementwise& filler, bool waits) {
   if (waits) refuse_if_capturing(caller, exec);
   check_operand(caller, to, true);
-  if (!is_empty(to.shape)) {
+  if (!is_empty(to.shape) && !try_memset(exec, to, static_cast<const std::byte*>(value))) {
     // With elements of no size, every offset leads to the one value.
     const Array from{static_cast<std::byte*>(const_cast<void*>(value)), 0, to.shape};
     run_at(caller, exec, to.place,

@@ -28,12 +28,16 @@ void fence([[maybe_unused]] const Exec& exec) {
   if constexpr (!is_synchronous<Exec>) exec.fence("stiva::copy");
 }
 
+template <class Space>
+auto bytes_view(std::byte* data, std::int64_t bytes) {
+  return Kokkos::View<char*, Space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>(reinterpret_cast<char*>(data),
+                                                                             static_cast<std::size_t>(bytes));
+}
+
 template <class ToSpace, class FromSpace, class Exec>
 void copy_run(const Exec& exec, const Array& to, const Array& from) {
-  using Unmanaged = Kokkos::MemoryTraits<Kokkos::Unmanaged>;
-  const auto bytes = static_cast<std::size_t>(bytes_in(to));
-  Kokkos::deep_copy(exec, Kokkos::View<char*, ToSpace, Unmanaged>(reinterpret_cast<char*>(to.data), bytes),
-                    Kokkos::View<char*, FromSpace, Unmanaged>(reinterpret_cast<char*>(from.data), bytes));
+  const std::int64_t bytes = bytes_in(to);
+  Kokkos::deep_copy(exec, bytes_view<ToSpace>(to.data, bytes), bytes_view<FromSpace>(from.data, bytes));
 }
 
 /// Both sides are within the instance's reach.

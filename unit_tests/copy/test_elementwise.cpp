@@ -2,6 +2,7 @@
 // Fills and conversions.
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <random>
 #include <stdexcept>
@@ -101,6 +102,25 @@ TYPED_TEST(Elementwise, AFillNeitherWaitsNorCountsAsACopy) {
   EXPECT_THAT(log.fences, testing::IsEmpty());
   EXPECT_THAT(log.copies, testing::IsEmpty());
   EXPECT_EQ(stiva::read(exec, view, 99'999), Kokkos::complex<double>(2, 0));
+}
+
+TYPED_TEST(Elementwise, ZeroesItsOwnElementsAndKeepsTheSignOfZero) {
+  const TypeParam exec;
+  Random random(7);
+  for (int round = 0; round < 40; ++round) {
+    const Gappy<double, TypeParam> to(random, random_extents(random, 2000));
+    SCOPED_TRACE(testing::PrintToString(std::array{to.extents, to.strides}));
+    const std::vector<double> is_inside = to.image([](std::int64_t) { return 1; });
+    for (const double zero : {0.0, -0.0}) {
+      stiva::deep_copy(exec, to.memory, 7.0);
+      deep_copy_and_wait(exec, to.view, zero);
+      const std::vector<double> values = values_of(to.memory);
+      for (std::size_t i = 0; i < values.size(); ++i)
+        ASSERT_EQ(std::bit_cast<std::uint64_t>(values[i]),
+                  std::bit_cast<std::uint64_t>(is_inside[i] != 0 ? zero : 7.0))
+            << i;
+    }
+  }
 }
 
 TYPED_TEST(Elementwise, RefusesWhatACopyRefuses) {

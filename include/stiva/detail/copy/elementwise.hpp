@@ -56,6 +56,17 @@ struct ElementwiseKernel {
   }
 };
 
+/// A small launch lasts as long as its arguments take to send and its first thread takes to find its place.
+template <class To, class Source>
+struct ShortRunKernel {
+  static constexpr std::int64_t max_length = 1 << 18;
+
+  To* to;
+  Source source;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const { to[i] = source.load(i); }
+};
+
 template <class To, class Source>
 struct ElementwiseCode {
   static void on_host(std::byte* to, const std::byte* from, Offsets stride, std::int64_t length) {
@@ -70,10 +81,14 @@ struct ElementwiseCode {
 
   template <class Exec>
   static void on_device(const Exec& exec, std::byte* to, const std::byte* from, const Plan& plan) {
+    const char* const label = std::is_same_v<Source, FromConstant<To>> ? "stiva::fill" : "stiva::convert";
+    using Short = ShortRunKernel<To, Source>;
+    if (plan.rank == 1 && plan.stride[0].x == 1 && plan.stride[0].y == 1 && plan.size <= Short::max_length)
+      return Kokkos::parallel_for(label, Range<Exec>(exec, 0, plan.size),
+                                  Short{reinterpret_cast<To*>(to), Source::at(from)});
     using Kernel = ElementwiseKernel<To, Source>;
     const BatchPlan batches = make_batch_plan(plan, {1, Kernel::slots, Kernel::slots, true});
-    Kokkos::parallel_for(std::is_same_v<Source, FromConstant<To>> ? "stiva::fill" : "stiva::convert",
-                         Range<Exec>(exec, 0, batches.items.size + batches.rest.size),
+    Kokkos::parallel_for(label, Range<Exec>(exec, 0, batches.items.size + batches.rest.size),
                          Kernel{reinterpret_cast<To*>(to), Source::at(from), batches});
   }
 
