@@ -12,8 +12,8 @@ using Indices = Kokkos::RangePolicy<Exec>;
 template <int Rank>
 using Points = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<Rank>, Kokkos::IndexType<int>>;
 
-/// `make()` returns the policy and the functor. A Result is some doubles.
-template <class Result = double, class Make>
+/// `make()` returns the policy and the functor. A Result is one or several Numbers.
+template <class Result = double, class Number = double, class Make>
 void add_functor(const std::string& name, Target target, Make make) {
   add_benchmark("parallel_reduce_" + name + "/vs_kokkos", [=](benchmark::State& state) {
     const auto work = make();
@@ -23,8 +23,8 @@ void add_functor(const std::string& name, Target target, Make make) {
         state, target, [&] { stiva::parallel_reduce("drop-in", work.first, work.second, ours); },
         [&] { Kokkos::parallel_reduce("plain", work.first, work.second, theirs); });
     require(state,
-            std::equal(reinterpret_cast<const double*>(&ours), reinterpret_cast<const double*>(&ours + 1),
-                       reinterpret_cast<const double*>(&theirs),
+            std::equal(reinterpret_cast<const Number*>(&ours), reinterpret_cast<const Number*>(&ours + 1),
+                       reinterpret_cast<const Number*>(&theirs),
                        [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); }),
             "the two results differ");
   });
@@ -189,6 +189,73 @@ struct ArrayOfSums {
   }
 };
 
+/// The particles with more neighbours of the other sign than of their own.
+struct NeighbourCount {
+  Neighbours pairs;
+  KOKKOS_FUNCTION void operator()(int i, int& count) const {
+    double energy = 0;
+    pairs(i, energy);
+    count += energy > 2 * Neighbours::count;
+  }
+};
+
+/// Several moments of the energy. The loop over the neighbours has no branch, so its loads can overlap.
+template <int N>
+struct NeighbourSums {
+  Neighbours pairs;
+  KOKKOS_FUNCTION void operator()(int i, Sums<N>& sums) const { add(i, sums.values, N); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(int i, double* sums, int count) const {
+    double energy = 0;
+    pairs(i, energy);
+    for (int k = 0; k < count; ++k) sums[k] += energy * (k + 1);
+  }
+};
+
+struct NeighbourArray {
+  using value_type = double[];
+  NeighbourSums<7> functor;
+  int value_count = 7;
+  KOKKOS_FUNCTION void operator()(int i, double* sums) const { functor.add(i, sums, value_count); }
+};
+
+/// Lennard-Jones with a cutoff: it stores the forces, and adds up the energy and the virial.
+template <int N>
+struct PairForces {
+  Neighbours pairs;
+  Vector position = signs<double>(3 * pairs.x.extent_int(0));
+  Kokkos::View<double*> force{"force", position.size()};
+
+  KOKKOS_FUNCTION void operator()(int i, Sums<N>& sums) const {
+    const double mine[3] = {position(3 * i), position(3 * i + 1), position(3 * i + 2)};
+    double total[3] = {};
+    const int count = Neighbours::count - static_cast<int>(mixed(i) % 8);
+    for (int k = 0; k < count; ++k) {
+      const int j = pairs.list(i, k);
+      double d[3];
+      for (int a = 0; a < 3; ++a) d[a] = mine[a] - position(3 * j + a);
+      const double square = 1 + d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+      if (square > 10) continue;
+      const double r2 = 1 / square, r6 = r2 * r2 * r2, scale = r6 * (48 * r6 - 24) * r2;
+      sums.values[0] += r6 * (4 * r6 - 4);
+      for (int a = 0; a < 3; ++a) {
+        total[a] += d[a] * scale;
+        sums.values[1 + a] += d[a] * d[a] * scale;
+        sums.values[4 + a] += d[a] * d[(a + 1) % 3] * scale;
+      }
+    }
+    for (int a = 0; a < 3; ++a) force(3 * i + a) = total[a];
+  }
+};
+
+template <class Functor, class Result, class Number = double>
+void add_over_neighbours(const std::string& name, int log2) {
+  add_functor<Result, Number>(name + "/" + power_name(log2), no_slower, [=] {
+    const auto [policy, pairs] = Neighbours::over(1 << log2);
+    return std::pair(policy, Functor{pairs});
+  });
+}
+
 template <class Functor, class Result = double>
 void add_over_signs(const std::string& name, int log2, Target target) {
   add_functor<Result>(name + "/" + power_name(log2), target,
@@ -199,7 +266,16 @@ const bool functors_added = [] {
   for (const int log2 : {6, 10, 14, 16, 18, 20, 24, log2_large})
     add_over_signs<Polynomial>("polynomial", log2, log2 <= 20 ? on_a_gpu(1.4, no_slower) : no_slower);
   for (const int log2 : {14, 18, on_gpu ? 22 : 20}) {
-    add_functor("neighbours/" + power_name(log2), no_slower, [=] { return Neighbours::over(1 << log2); });
+    add_over_neighbours<Neighbours, double>("neighbours", log2);
+    add_over_neighbours<NeighbourCount, int, int>("neighbours_int", log2);
+    add_over_neighbours<NeighbourSums<2>, Sums<2>>("neighbours_2_sums", log2);
+    add_over_neighbours<NeighbourSums<7>, Sums<7>>("neighbours_7_sums", log2);
+    add_over_neighbours<NeighbourSums<13>, Sums<13>>("neighbours_13_sums", log2);
+    add_over_neighbours<NeighbourSums<32>, Sums<32>>("neighbours_32_sums", log2);
+    add_over_neighbours<NeighbourSums<64>, Sums<64>>("neighbours_64_sums", log2);
+    add_over_neighbours<NeighbourArray, double[7]>("neighbours_array_of_7", log2);
+    add_over_neighbours<PairForces<7>, Sums<7>>("pair_forces_7_sums", log2);
+    add_over_neighbours<PairForces<13>, Sums<13>>("pair_forces_13_sums", log2);
     add_functor("sparse_rows/" + power_name(log2), no_slower, [=] { return SparseRows::over(1 << log2); });
     add_over_signs<Arithmetic>("arithmetic", log2, no_slower);
     add_functor("8KiB/" + power_name(log2), log2 == 14 ? on_a_gpu(1.2, no_slower) : no_slower,

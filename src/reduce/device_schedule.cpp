@@ -92,8 +92,11 @@ BoxSchedule box_schedule(const Machine& machine, std::size_t value_bytes, int ra
   std::int64_t teams = std::clamp(rounds / (rounds_in_later_waves * wave), std::int64_t{1}, max_waves) * wave;
 
   if (rank == 1) {
-    schedule.depth = divide_up(rounds, teams);
-    teams = divide_up(rounds, schedule.depth);
+    // Shares of whole warps load the multiprocessors evenly. Whole rounds spare a large value some joins.
+    const std::int64_t step = value_bytes <= 64 ? 32 : machine.team_size;
+    schedule.share =
+        std::max<std::int64_t>(divide_up(plane * planes, teams * step) * step, machine.team_size);
+    teams = divide_up(plane * planes, schedule.share);
   } else {
     schedule.depth =
         divide_up(planes, std::clamp<std::int64_t>(teams * machine.team_size / plane, 1, planes));

@@ -147,6 +147,40 @@ TYPED_TEST(GpuKernels, ReduceValuesAndArraysOverARange) {
   });
 }
 
+template <int N>
+struct Residues {
+  int counts[N] = {};
+  KOKKOS_FUNCTION void operator+=(const Residues& other) {
+    for (int k = 0; k < N; ++k) counts[k] += other.counts[k];
+  }
+};
+
+struct CountResiduesInAStruct {
+  template <int N>
+  KOKKOS_FUNCTION void operator()(std::int64_t i, Residues<N>& residues) const {
+    ++residues.counts[i % N];
+  }
+};
+
+template <int N, class Exec>
+void check_struct(detail::Launcher<Exec>& launcher, std::int64_t length) {
+  Residues<N> residues;
+  reduction::reduce_box_on_device<void>("struct", launcher,
+                                        detail::box_of(Kokkos::RangePolicy<Exec>(0, length)),
+                                        CountResiduesInAStruct(), residues);
+  for (int k = 0; k < N; ++k) EXPECT_EQ(residues.counts[k], (length + N - 1 - k) / N) << k << " of " << N;
+}
+
+// The size of a value decides its schedule and its registers.
+TYPED_TEST(GpuKernels, ReduceStructsOfEachSizeOverARange) {
+  for_random_views<TypeParam>(8, [](auto& launcher, const auto& x) {
+    const auto length = static_cast<std::int64_t>(x.view.size());
+    check_struct<3>(launcher, length);
+    check_struct<26>(launcher, length);
+    check_struct<65>(launcher, length);
+  });
+}
+
 struct GiveOnce {
   std::uint64_t word;
   KOKKOS_FUNCTION void operator()(int, std::uint64_t& total) const { total += word; }

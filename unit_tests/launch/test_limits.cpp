@@ -105,6 +105,19 @@ TEST(DeviceLimits, HoldTheDropInsLargestValue) {
   });
 }
 
+TEST(DeviceLimits, AreFilledEvenlyByALongRange) {
+  for (const Gpu& gpu : gpus) {
+    for (const std::int64_t length : {1'000'000, 1 << 22, 5'000'000, 1 << 28}) {
+      const auto schedule = detail::reduction::box_schedule(gpu.machine, sizeof(double), 1, 1, length);
+      const int multiprocessors = gpu.machine.multiprocessors;
+      const std::int64_t teams_on_one = detail::divide_up(schedule.grid.parts, multiprocessors);
+      EXPECT_GE(schedule.grid.parts * schedule.share, length) << gpu.name;
+      // The busiest multiprocessor has no more than a warp for each team beyond its due.
+      EXPECT_LE(teams_on_one * (schedule.share - 32), length / multiprocessors) << gpu.name << ", " << length;
+    }
+  }
+}
+
 TEST(DeviceLimits, HoldExactSums) {
   namespace exact = detail::exact;
   using Sum = exact::NumberSum<double>;

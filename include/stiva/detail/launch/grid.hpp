@@ -67,6 +67,7 @@ concept JoinsOnHost = Work::joins_on_host;
 template <class Exec, class Work>
 struct GridKernel {
   using State = typename Work::State;
+  static constexpr bool runs_functor = RunsFunctor<Work>;
 
   GridShape grid;
   Work work;

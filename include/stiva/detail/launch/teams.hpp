@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 #include <stiva/detail/backend/machine.hpp>
 #include <stiva/detail/backend/stream.hpp>
@@ -40,6 +42,15 @@ void prepare_for_teams(const Exec& exec) {
   Kokkos::parallel_for("stiva::prepare_for_teams", policy, EmptyKernel<Exec>{});
 }
 
+template <class T>
+constexpr std::size_t team_array_bytes(int count) {
+  return count * sizeof(T) + alignof(T);
+}
+
+/// True of a kernel, or its Work, that calls a user's functor. That may gather, and so live on the L1 cache.
+template <class Kernel>
+concept RunsFunctor = Kernel::runs_functor;
+
 /// Runs `kernel(team)`. `Resident` teams must fit on a multiprocessor together: the compiler spends registers
 /// to suit, and the caller sizes the launch with Machine::fitted.
 template <int Resident = 1, class Exec, class Kernel>
@@ -49,14 +60,16 @@ void launch_teams(const std::string& label, const Exec& exec, const Machine& mac
   if constexpr (is_device<Exec>) prepare_for_teams(exec);
   // With no bound, unlike a bound of 1, the compiler still aims for several teams.
   using Bounds = Kokkos::LaunchBounds<max_team_size, (Resident > 1 ? Resident : 0)>;
-  Kokkos::TeamPolicy<Exec, Bounds, PassedBest<Kernel>> policy(exec, launch.teams, launch.team_size);
-  policy.set_scratch_size(0, Kokkos::PerTeam(launch.scratch_bytes));
+  // On CUDA, scratch is carved out of the L1 cache, and the driver takes more than the teams need. With a
+  // DesiredOccupancy, which is 100%, Kokkos asks for their need. It leaves out the driver's own KiB for each
+  // team, which would cost values smaller than a double one resident team.
+  using Occupancy = std::conditional_t<RunsFunctor<Kernel>, Kokkos::Experimental::DesiredOccupancy,
+                                       Kokkos::Experimental::MaximizeOccupancy>;
+  const std::size_t least_scratch = RunsFunctor<Kernel> ? team_array_bytes<double>(launch.team_size) : 0;
+  Kokkos::TeamPolicy<Exec, Bounds, PassedBest<Kernel>, Occupancy> policy(exec, launch.teams,
+                                                                         launch.team_size);
+  policy.set_scratch_size(0, Kokkos::PerTeam(std::max(launch.scratch_bytes, least_scratch)));
   Kokkos::parallel_for(label, policy, kernel);
-}
-
-template <class T>
-constexpr std::size_t team_array_bytes(int count) {
-  return count * sizeof(T) + alignof(T);
 }
 
 template <class T, class Team>

@@ -12,10 +12,11 @@ namespace stiva::detail::reduction {
 
 /// On a GPU an item is one point of a plane, in a segment of several planes of the slowest dimension. A
 /// thread divides once an item, and its loop over the planes is simple enough for the compiler to unroll.
-/// A range needs only `depth`: the indices per thread.
+/// A range needs only `share`.
 struct BoxSchedule {
   GridShape grid;
   int team_bits = 0;
+  std::int64_t share = 0;  ///< of a range: the indices of each team
   std::int64_t items = 0;
   std::int64_t segment_step = 1;   ///< in planes, from the start of a segment to that of the next
   std::int64_t plane_step = 1;     ///< within a segment
@@ -37,15 +38,13 @@ KOKKOS_FORCEINLINE_FUNCTION void add_share(const Box& box, const BoxSchedule& sc
     // A team's indices are neighbours, as in Kokkos, so that what they gather is in its cache.
     const int team_size = schedule.grid.team_size;
     const int lane = thread & (team_size - 1);
-    const std::int64_t first = (thread - lane) * schedule.depth + lane;
-    const std::int64_t left = box.extent[0].length() - first;
+    const std::int64_t start = (thread >> schedule.team_bits) * schedule.share;
+    const std::int64_t left = Kokkos::min(schedule.share, box.extent[0].length() - start) - lane;
     if (left <= 0) return;
-    auto depth = static_cast<int>(schedule.depth);
-    if (left <= (schedule.depth - 1) * team_size)
-      depth = static_cast<int>((left - 1) >> schedule.team_bits) + 1;
+    const int depth = static_cast<int>((left - 1) >> schedule.team_bits) + 1;
     // Counting in 64 bits, where the index has 32, costs a gather half as many registers again.
     using Index = typename Box::index_type;
-    auto index = static_cast<std::make_unsigned_t<Index>>(box.lower[0] + first);
+    auto index = static_cast<std::make_unsigned_t<Index>>(box.lower[0] + start + lane);
     for (int round = 0; round < depth; ++round, index += team_size)
       rules.add(value, static_cast<Index>(index));
   } else {

@@ -19,6 +19,7 @@ KOKKOS_INLINE_FUNCTION constexpr int array_pitch(int count) { return count | 1; 
 template <class Exec, class Box, class Rules>
 struct ArrayKernel {
   using Element = typename Rules::Element;
+  static constexpr bool runs_functor = true;
 
   Box box;
   BoxSchedule schedule;
@@ -27,8 +28,10 @@ struct ArrayKernel {
   Mailbox<Element> mailboxes = {};
   unsigned* counter = nullptr;
   Element* partials = nullptr;  ///< [team][element]
+  RegisterFloor<0> registers = {};
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
+    registers.hold();
     const int count = rules.count(), lane = team.team_rank(), lanes = schedule.grid.team_size;
     const int teams = schedule.grid.parts;
     Element* const first = team_array<Element>(team, lanes * array_pitch(count));

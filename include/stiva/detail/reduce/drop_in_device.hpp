@@ -8,6 +8,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/launch/grid.hpp>
+#include <stiva/detail/launch/registers.hpp>
 #include <stiva/detail/reduce/box_schedule.hpp>
 #include <stiva/detail/reduce/rules.hpp>
 
@@ -22,6 +23,7 @@ template <class Box, class Rules, class Addresses>
 struct FunctorWork {
   using State = typename Rules::Value;
   static constexpr bool has_one_output = true;
+  static constexpr bool runs_functor = true;
   static constexpr bool joins_on_host = Rules::commutes && !Rules::has_final && std::is_arithmetic_v<State>;
 
   Box box;
@@ -29,11 +31,14 @@ struct FunctorWork {
   Addresses addresses;
   Mailbox<State> mailbox;
   Rules rules;
+  RegisterFloor<sizeof(State)> registers = {};
 
   KOKKOS_FORCEINLINE_FUNCTION State start() const { return start_value(rules); }
   KOKKOS_FORCEINLINE_FUNCTION void join(State& state, const State& other) const { rules.join(state, other); }
 
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t /*output*/, int first, int step) const {
+    // A single number leaves enough registers, and beside the largest values there are none to spare.
+    if constexpr (Box::rank == 1 && sizeof(State) > sizeof(double) && sizeof(State) <= 256) registers.hold();
     State state = start();
     add_share(box, schedule, rules, state, first, step);
     return state;
