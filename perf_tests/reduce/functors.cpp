@@ -50,7 +50,10 @@ struct Neighbours {
         });
     return std::pair(Indices(0, particles), Neighbours{signs<double>(particles), list});
   }
-  KOKKOS_FUNCTION void operator()(int i, double& energy) const {
+  KOKKOS_FUNCTION void operator()(int i, double& energy) const { add(i, energy); }
+
+  /// Inlined, as it would be if one functor alone called it. A call would slow the baseline.
+  KOKKOS_FORCEINLINE_FUNCTION void add(int i, double& energy) const {
     for (int k = 0; k < count; ++k) {
       const double distance = x(i) - x(list(i, k));
       energy += distance * distance;
@@ -194,7 +197,7 @@ struct NeighbourCount {
   Neighbours pairs;
   KOKKOS_FUNCTION void operator()(int i, int& count) const {
     double energy = 0;
-    pairs(i, energy);
+    pairs.add(i, energy);
     count += energy > 2 * Neighbours::count;
   }
 };
@@ -207,7 +210,7 @@ struct NeighbourSums {
 
   KOKKOS_FORCEINLINE_FUNCTION void add(int i, double* sums, int count) const {
     double energy = 0;
-    pairs(i, energy);
+    pairs.add(i, energy);
     for (int k = 0; k < count; ++k) sums[k] += energy * (k + 1);
   }
 };
