@@ -7,8 +7,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/registers.hpp>
 #include <stiva/detail/launch/grid.hpp>
-#include <stiva/detail/launch/registers.hpp>
 #include <stiva/detail/reduce/box_schedule.hpp>
 #include <stiva/detail/reduce/rules.hpp>
 
