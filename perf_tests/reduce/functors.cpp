@@ -202,24 +202,24 @@ struct NeighbourCount {
   }
 };
 
-/// Several moments of the energy. The loop over the neighbours has no branch, so its loads can overlap.
+/// The loop over the neighbours has no branch, so its loads can overlap.
+KOKKOS_FORCEINLINE_FUNCTION void add_energies(const Neighbours& pairs, int i, double* sums, int count) {
+  double energy = 0;
+  pairs.add(i, energy);
+  for (int k = 0; k < count; ++k) sums[k] += energy * (k + 1);
+}
+
 template <int N>
 struct NeighbourSums {
   Neighbours pairs;
-  KOKKOS_FUNCTION void operator()(int i, Sums<N>& sums) const { add(i, sums.values, N); }
-
-  KOKKOS_FORCEINLINE_FUNCTION void add(int i, double* sums, int count) const {
-    double energy = 0;
-    pairs.add(i, energy);
-    for (int k = 0; k < count; ++k) sums[k] += energy * (k + 1);
-  }
+  KOKKOS_FUNCTION void operator()(int i, Sums<N>& sums) const { add_energies(pairs, i, sums.values, N); }
 };
 
 struct NeighbourArray {
   using value_type = double[];
-  NeighbourSums<7> functor;
+  Neighbours pairs;
   int value_count = 7;
-  KOKKOS_FUNCTION void operator()(int i, double* sums) const { functor.add(i, sums, value_count); }
+  KOKKOS_FUNCTION void operator()(int i, double* sums) const { add_energies(pairs, i, sums, value_count); }
 };
 
 /// Lennard-Jones with a cutoff: it stores the forces, and adds up the energy and the virial.
