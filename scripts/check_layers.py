@@ -32,7 +32,11 @@ ROW_OF = {layer: index for index, row in enumerate(ROWS) for layer in row}
 SHARED_WITH_SIBLING = {("profiler", "src/autopool/watch_hook.hpp")}
 WITHOUT_KOKKOS = {"support", "pool", "autopool", "profiler", "command"}
 WITH_VENDORS = {"backend", "autopool"}
-WITH_KOKKOS_IMPL = ["include/stiva/detail/launch/tools.hpp", "include/stiva/detail/memory/view_owner.hpp"]
+WITH_KOKKOS_IMPL = [
+    "include/stiva/detail/drop_in/records.hpp",
+    "include/stiva/detail/launch/tools.hpp",
+    "include/stiva/detail/memory/view_owner.hpp",
+]
 
 SUFFIXES = {".hpp", ".cpp", ".h", ".c", ".cu"}
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)[>"]', re.MULTILINE)

@@ -43,4 +43,11 @@ void throw_inaccessible(std::string_view caller, std::string_view execution_spac
                      std::string(execution_space) + " cannot access");
 }
 
+void check_outputs_apart(const char* function, std::string_view label, const Array& output,
+                         std::string_view other_label, const Array& other) {
+  if (!is_empty(output.shape) && !is_empty(other.shape) && share_memory(output, other))
+    refuse(function, "the outputs " + describe_view(label, output) + " and " +
+                         describe_view(other_label, other) + " share elements");
+}
+
 }  // namespace stiva::detail

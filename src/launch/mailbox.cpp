@@ -6,6 +6,15 @@
 #include <stiva/detail/launch/mailbox.hpp>
 
 namespace stiva::detail {
+namespace {
+
+/// A copy by the driver may deliver the halves of a word apart.
+bool has_unwritten_half(std::uint64_t word) {
+  const std::uint64_t change = word ^ unwritten_word;
+  return static_cast<std::uint32_t>(change) == 0 || change >> 32 == 0;
+}
+
+}  // namespace
 
 bool poll_words(const volatile std::uint64_t* words, int count) {
   using Clock = std::chrono::steady_clock;
@@ -13,7 +22,7 @@ bool poll_words(const volatile std::uint64_t* words, int count) {
   const auto deadline = Clock::now() + std::chrono::milliseconds(2);
   unsigned spins = 0;
   for (int i = 0; i < count; ++i) {
-    while (words[i] == unwritten_word) {
+    while (has_unwritten_half(words[i])) {
       if (++spins % spins_between_clock_reads == 0 && Clock::now() > deadline) return false;
     }
   }

@@ -13,9 +13,10 @@ Extent::Extent(std::int64_t length) : length_(length), multiplier_(0) {
   multiplier_ = static_cast<std::uint32_t>(divide_up(std::int64_t{1} << shift_, length));
 }
 
-Plan make_plan(const Shape& x) { return make_plan(x, Shape{}); }
+namespace {
 
-Plan make_plan(const Shape& x, const Shape& y) {
+/// A walk that a third Shape can follow too, with the strides that this leaves in `z_stride`.
+Plan plan_of(const Shape& x, const Shape& y, const Shape& z, std::int64_t (&z_stride)[max_rank]) {
   Plan plan;
   plan.stride[0] = {1, y.rank > 0 ? 1 : 0};
   if (is_empty(x)) {
@@ -32,10 +33,12 @@ Plan make_plan(const Shape& x, const Shape& y) {
     if (__builtin_mul_overflow(plan.size, x.extent[d], &plan.size) || plan.size >> 62 != 0)
       throw std::invalid_argument("stiva: a View to reduce must have fewer than 2^62 elements");
     const Offsets end = rank == 0 ? Offsets{} : Offsets{}.plus(lengths[rank - 1], plan.stride[rank - 1]);
-    if (rank > 0 && x.stride[d] == end.x && y.stride[d] == end.y) {
+    if (rank > 0 && x.stride[d] == end.x && y.stride[d] == end.y &&
+        z.stride[d] == lengths[rank - 1] * z_stride[rank - 1]) {
       lengths[rank - 1] *= x.extent[d];
     } else {
       lengths[rank] = x.extent[d];
+      z_stride[rank] = z.stride[d];
       plan.stride[rank++] = {x.stride[d], y.stride[d]};
     }
   }
@@ -44,8 +47,20 @@ Plan make_plan(const Shape& x, const Shape& y) {
   return plan;
 }
 
-AxisPlan make_axis_plan(const Shape& input, unsigned axes, const Shape& output) {
-  return {make_plan(select_axes(input, ~axes), output), make_plan(select_axes(input, axes))};
+}  // namespace
+
+Plan make_plan(const Shape& x) { return make_plan(x, Shape{}); }
+
+Plan make_plan(const Shape& x, const Shape& y) {
+  std::int64_t unused[max_rank];
+  return plan_of(x, y, Shape{}, unused);
+}
+
+AxisPlan make_axis_plan(const Shape& input, unsigned axes, const Shape& output, const Shape& second) {
+  AxisPlan plan;
+  plan.kept = plan_of(select_axes(input, ~axes), output, select_axes(second, ~axes), plan.second);
+  plan.reduced = make_plan(select_axes(input, axes), select_axes(second, axes));
+  return plan;
 }
 
 }  // namespace stiva::detail

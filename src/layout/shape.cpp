@@ -41,6 +41,13 @@ Shape index_shape(const Shape& shape) {
   return indices;
 }
 
+Shape broadcast(const Shape& part, unsigned axes, const Shape& whole) {
+  Shape shape = whole;
+  for (int d = 0, own = 0; d < whole.rank; ++d)
+    shape.stride[d] = (axes >> d & 1) != 0 ? part.stride[own++] : 0;
+  return shape;
+}
+
 std::string join_numbers(std::span<const std::int64_t> numbers, const char* separator) {
   std::string text;
   for (const std::int64_t number : numbers) text += (text.empty() ? "" : separator) + std::to_string(number);

@@ -12,7 +12,7 @@
 #include <stiva/reduce.hpp>
 #include <stiva/scatter.hpp>
 
-#include "support/backends.hpp"
+#include "support/faults.hpp"
 #include "support/views.hpp"
 
 namespace stiva::test {
@@ -21,16 +21,6 @@ namespace {
 using testing::ElementsAre;
 template <class T>
 using Limits = std::numeric_limits<T>;
-
-/// A host throws. A device stops the program, or throws too under STIVA_CHECK.
-template <class Exec, class Call>
-void expect_fault(const std::string& message, const Call& call) {
-  if (is_device<Exec> && !detail::settings().check) {
-    EXPECT_DEATH((call(), Kokkos::fence()), testing::HasSubstr(message));
-  } else {
-    EXPECT_THAT(call, throws<std::invalid_argument>(message));
-  }
-}
 
 template <class Exec, class T>
 using Vector = Kokkos::View<T*, Exec>;

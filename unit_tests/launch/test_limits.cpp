@@ -70,7 +70,8 @@ template <class Op>
 void check_reductions() {
   namespace reduction = detail::reduction;
   using State = typename Op::State;
-  using Short = reduction::ShortAxesKernel<DefaultExec, Op, double>;
+  using Convert = reduction::Convert<Op>;
+  using Short = reduction::ShortAxesKernel<DefaultExec, reduction::ShortAxes<Op, Convert>>;
   for_each_gpu_and_matrix([](const Gpu& gpu, const Shape& matrix) {
     const reduction::WholeView<Op, reduction::Convert<Op>> whole{
         {}, {}, {}, {}, {{}, detail::make_plan(matrix)}};
@@ -79,12 +80,14 @@ void check_reductions() {
       const auto plan =
           detail::make_axis_plan(matrix, axes, detail::packed(detail::select_axes(matrix, ~axes)));
       if (reduction::has_short_outputs(plan)) {
-        const detail::GridShape grid = Short::grid_on(gpu.machine, plan);
+        const detail::GridShape grid =
+            Short::grid_on(gpu.machine, plan,
+                           reduction::ShortAxes<Op, Convert>{{}, {}, nullptr, {}, plan}.used_pack_width());
         ASSERT_TRUE(kokkos_accepts(gpu, {grid.tiles, grid.team_size, Short::scratch_bytes(grid)},
                                    Short::resident_teams));
       } else {
-        const reduction::LongAxes<Op, double> work{{}, nullptr, {}, plan.kept, {{}, plan.reduced}};
-        ASSERT_TRUE(kokkos_accepts<State>(gpu, work.grid(gpu.machine, plan)));
+        const reduction::LongAxes<Op, Convert> work{{}, nullptr, {}, plan, {{}, plan.reduced}};
+        ASSERT_TRUE(kokkos_accepts<State>(gpu, work.grid(gpu.machine)));
       }
     }
   });

@@ -252,7 +252,7 @@ TEST(GlobalReport, ShowsThePeakTheCopiesAndTheSizeToReserve) {
     const ScratchLock scratch;
     (void)scratch.view<char*>("flux", 3072);
   }
-  detail::count_copy(detail::CopyDirection::ToHost, 80);
+  detail::count_copies(detail::CopyDirection::ToHost, {1, 80});
   EXPECT_EQ(usage().peak, 3072U);
   EXPECT_EQ(copy_counts().to_host, (CopyCount{1, 80}));
   std::ostringstream report;

@@ -27,6 +27,11 @@ inline std::size_t scratch_per_multiprocessor(const Properties& device) {
 /// Without this property, the host faults if it touches shared memory while a kernel is still winding down.
 inline bool can_poll(const Properties& device) { return device.concurrentManagedAccess != 0; }
 
+/// Not where the device shares the host's page tables, as on Grace Hopper.
+inline bool stages_pageable_memory(const Properties& device) {
+  return device.pageableMemoryAccessUsesHostPageTables == 0;
+}
+
 /// Asks the driver, because the runtime would answer by making a context on device 0.
 inline bool thread_has_device() {
   CUcontext context = nullptr;

@@ -26,6 +26,9 @@ inline std::size_t scratch_per_multiprocessor(const Properties& device) {
 /// Kokkos allocates pinned memory as non-coherent, so the host may see nothing before a fence.
 inline bool can_poll(const Properties& /*device*/) { return false; }
 
+/// HIP pins the memory of a large copy in place.
+inline bool stages_pageable_memory(const Properties& /*device*/) { return false; }
+
 /// Every thread starts on device 0, at no cost.
 inline bool thread_has_device() { return true; }
 

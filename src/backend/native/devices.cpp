@@ -26,7 +26,8 @@ Machine machine(const DeviceExec& exec) {
           .scratch_per_team = device.sharedMemPerBlock,
           .scratch_per_multiprocessor = gpu::scratch_per_multiprocessor(device),
           .cache_bytes = static_cast<std::size_t>(device.l2CacheSize),
-          .can_poll = gpu::can_poll(device)};
+          .can_poll = gpu::can_poll(device),
+          .stages_pageable_memory = gpu::stages_pageable_memory(device)};
 }
 
 DeviceInfo device_info(const DeviceExec& exec) {

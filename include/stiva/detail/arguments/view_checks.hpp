@@ -31,6 +31,8 @@ std::string describe_view(const View& view) {
 
 /// Throws if two outputs are one element, or if an output is an input. A null `input` is not compared.
 STIVA_API void check_no_overlap(const char* function, const Array* input, const Array& output);
+STIVA_API void check_outputs_apart(const char* function, std::string_view label, const Array& output,
+                                   std::string_view other_label, const Array& other);
 
 template <class Exec>
 Accessibility accessibility_of([[maybe_unused]] const Exec& exec, const void* pointer) {

@@ -49,6 +49,25 @@ KOKKOS_FORCEINLINE_FUNCTION void release_to_host() {
 #endif
 }
 
+// For a word that other teams write. On a device Kokkos' atomic load and store are compare-and-swaps, and
+// readers of one word would take turns.
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION Word load_relaxed(const Word* word) {
+#ifdef STIVA_DETAIL_DEVICE_PASS
+  return *static_cast<const volatile Word*>(word);
+#else
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+template <class Word>
+KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(Word* word, Word value) {
+#ifdef STIVA_DETAIL_DEVICE_PASS
+  *static_cast<volatile Word*>(word) = value;
+#else
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Kokkos::abort, which on SYCL only prints if NDEBUG is defined.
 KOKKOS_FORCEINLINE_FUNCTION void stop_program(const char* message) {
 #ifdef __SYCL_DEVICE_ONLY__

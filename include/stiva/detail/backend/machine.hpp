@@ -19,8 +19,9 @@ struct Machine {
   int team_size = 1;  ///< a power of two, up to max_team_size
   std::size_t scratch_per_team = std::size_t{48} << 10;
   std::size_t scratch_per_multiprocessor = std::size_t{1} << 20;
-  std::size_t cache_bytes = 0;  ///< of the cache in which atomics are done; 0 if unknown
-  bool can_poll = false;        ///< the host sees a running kernel's writes to pinned memory
+  std::size_t cache_bytes = 0;          ///< of the cache in which atomics are done; 0 if unknown
+  bool can_poll = false;                ///< the host sees a running kernel's writes to pinned memory
+  bool stages_pageable_memory = false;  ///< its driver copies that through pinned memory, on one thread
 
   /// Enough teams to fill the device once.
   int teams_per_wave() const { return std::max(multiprocessors * threads_per_multiprocessor / team_size, 1); }

@@ -54,6 +54,14 @@ template <>
 inline constexpr bool is_synchronous<Kokkos::Threads> = true;
 #endif
 
+/// Whether a team that has started goes on while others spin for it. Only CUDA promises that.
+template <class Exec>
+inline constexpr bool teams_may_wait = false;
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+inline constexpr bool teams_may_wait<Kokkos::Cuda> = true;
+#endif
+
 #ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
 using PinnedSpace = Kokkos::SharedHostPinnedSpace;
 #else

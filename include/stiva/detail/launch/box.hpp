@@ -31,10 +31,32 @@ struct Box {
   }
   std::int64_t size() const { return plane_size() * planes(); }
 
+  /// Which of its dimensions is the policy's d-th.
+  static constexpr int from_policy(int d) { return Reversed ? Rank - 1 - d : d; }
+
+  /// That of a View which holds the points in their order, with the policy's dimensions.
+  Shape shape() const {
+    Shape shape{Rank};
+    std::int64_t stride = 1;
+    for (int d = 0; d < Rank; stride *= extent[d++].length()) {
+      shape.extent[from_policy(d)] = extent[d].length();
+      shape.stride[from_policy(d)] = stride;
+    }
+    return shape;
+  }
+
   /// The point of flat index n.
   KOKKOS_FORCEINLINE_FUNCTION void locate(std::int64_t n, std::int64_t (&point)[Rank]) const {
     for (int d = 0; d != Rank - 1; ++d) point[d] = lower[d] + extent[d].split(n);
     point[Rank - 1] = lower[Rank - 1] + n;
+  }
+
+  void next_row(std::int64_t (&point)[Rank]) const {
+    point[0] = lower[0];
+    for (int d = 1; d != Rank; ++d) {
+      if (++point[d] < lower[d] + extent[d].length()) return;
+      point[d] = lower[d];
+    }
   }
 
   /// Calls the functor, with the indices in the policy's own order and type.

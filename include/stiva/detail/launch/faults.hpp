@@ -17,14 +17,39 @@
 namespace stiva::detail {
 
 struct Fault {
-  enum Kind { Index, NoOutput, Offset, FallingOffset, LargeResult } kind;
+  enum Kind {
+    Index,
+    NoOutput,
+    Offset,
+    UnusableOffset,
+    FallingOffset,
+    ManyValues,
+    ChangedValue,
+    LargeResult,
+    TeamScratchIsFull,
+    NoTeamScratch,
+    NegativeExtent,
+    LockIsCovered,
+    LockOutOfOrder
+  } kind;
   std::int64_t numbers[4] = {};  ///< for each % of the pattern
 
   KOKKOS_FUNCTION const char* pattern() const {
     if (kind == Index) return "index % is outside [%, %) in dimension % of the output";
     if (kind == NoOutput) return "index % is out of range, as the output is empty or not allocated";
     if (kind == Offset) return "offset % is %, which is outside the % values";
+    if (kind == UnusableOffset) return "offset % is %, which is not an index";
+    if (kind == ManyValues) return "a reproducible sum takes fewer than 2^35 values, and was given %";
+    if (kind == ChangedValue)
+      return "the functor added other values in its second call for an index than in its first";
     if (kind == FallingOffset) return "offset % is %, which is less than the one before";
+    if (kind == TeamScratchIsFull) return "a team needs % bytes, and has %";
+    if (kind == NoTeamScratch)
+      return "the kernel has no scratch left for it; launch with its policy(), and make inner locks from "
+             "outer ones";
+    if (kind == NegativeExtent) return "a View has an extent of %";
+    if (kind == LockIsCovered) return "the lock at depth % was used while one inside it lives";
+    if (kind == LockOutOfOrder) return "the lock at depth % ended before the one inside it";
     return "a result does not fit in the output's %-bit integers";
   }
 
@@ -64,6 +89,14 @@ STIVA_API FaultPrefix fault_prefix(const char* function, const std::string& labe
 [[noreturn]] STIVA_API void throw_fault(const char* function, const std::string& label, const void* data,
                                         const Fault& fault);
 
+KOKKOS_FORCEINLINE_FUNCTION void stop_for(const FaultPrefix& prefix, const Fault& fault) {
+  char message[sizeof(prefix) + Fault::max_text], *end = message;
+  STIVA_DETAIL_NO_UNROLL
+  for (int i = 0; prefix[i] != 0; ++i) *end++ = prefix[i];
+  fault.write(end);
+  stop_program(message);
+}
+
 /// Keeps the first fault. It starts as zeros.
 struct FaultLog {
   int is_taken;
@@ -85,15 +118,7 @@ struct Faults {
 
   KOKKOS_FORCEINLINE_FUNCTION void report(const Fault& fault) const {
     if (log != nullptr) return log->record(fault);
-    KOKKOS_IF_ON_DEVICE((stop(fault);))
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void stop(const Fault& fault) const {
-    char message[sizeof(prefix) + Fault::max_text], *end = message;
-    STIVA_DETAIL_NO_UNROLL
-    for (int i = 0; prefix[i] != 0; ++i) *end++ = prefix[i];
-    fault.write(end);
-    stop_program(message);
+    KOKKOS_IF_ON_DEVICE((stop_for(prefix, fault);))
   }
 };
 

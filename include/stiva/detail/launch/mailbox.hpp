@@ -18,12 +18,12 @@
 
 namespace stiva::detail {
 
-/// What a mailbox's words hold until they are written. A value with such a word is still delivered, but by
-/// a fence.
+/// What a mailbox's words hold until they are written. A value with half of such a word is still delivered,
+/// but by a fence.
 inline constexpr std::uint64_t unwritten_word = 0x7FF5'A5C3'9E1D'B247;
 
-/// Spins until every word is written. Gives up after about two milliseconds: a kernel that failed never
-/// writes, and beside a longer one a fence costs nothing.
+/// Spins until both halves of every word are written. Gives up after about two milliseconds: a kernel that
+/// failed never writes, and beside a longer one a fence costs nothing.
 STIVA_API bool poll_words(const volatile std::uint64_t* words, int count);
 
 /// The words of the value may arrive in any order.

@@ -124,14 +124,14 @@ template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION bool is_last_team(const Team& team, unsigned* counter, int teams) {
   int is_last = 0;
   team.team_barrier();
-  if (team.team_rank() == 0) {
+  Kokkos::single(Kokkos::PerTeam(team), [&] {
     Kokkos::store_fence();
     is_last = Kokkos::atomic_fetch_add(counter, 1U) == static_cast<unsigned>(teams - 1);
     if (is_last) {
       Kokkos::load_fence();
       *counter = 0;
     }
-  }
+  });
   team.team_broadcast(is_last, 0);
   return is_last != 0;
 }

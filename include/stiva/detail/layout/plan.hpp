@@ -82,11 +82,22 @@ STIVA_API Plan make_plan(const Shape& x, const Shape& y);
 /// A reduction along axes, as two walks.
 struct AxisPlan {
   Plan kept;     ///< one element an output: x is where its input starts, y is where it goes
-  Plan reduced;  ///< one output's input
+  Plan reduced;  ///< one output's input, with y in the second Shape
+  std::int64_t second[max_rank] = {};  ///< the second Shape's stride along each dimension of `kept`
+
+  /// Where an output's input starts, in both Shapes.
+  KOKKOS_FORCEINLINE_FUNCTION Offsets origin_of(std::int64_t output) const {
+    Offsets at;
+    for (int d = 0; d < kept.rank - 1; ++d)
+      at = at.plus(kept.extent[d].split(output), {kept.stride[d].x, second[d]});
+    return at.plus(output, {kept.stride[kept.rank - 1].x, second[kept.rank - 1]});
+  }
 };
 
-/// Bit d of `axes` is set if dimension d is reduced; `output` has the extents of the others.
-STIVA_API AxisPlan make_axis_plan(const Shape& input, unsigned axes, const Shape& output);
+/// Bit d of `axes` is set if dimension d is reduced; `output` has the extents of the others. `second` has the
+/// input's extents, or rank 0.
+STIVA_API AxisPlan make_axis_plan(const Shape& input, unsigned axes, const Shape& output,
+                                  const Shape& second = {});
 
 /// Whether an element's nearest neighbour in memory belongs to another output.
 inline bool outputs_are_closer(const AxisPlan& plan) {

@@ -20,6 +20,8 @@ struct Shape {
   int rank = 0;
   std::int64_t extent[max_rank] = {};
   std::int64_t stride[max_rank] = {};
+
+  bool operator==(const Shape&) const = default;
 };
 
 inline bool is_empty(const Shape& shape) {
@@ -80,6 +82,10 @@ STIVA_API Shape packed(const Shape& shape);
 STIVA_API Shape select_axes(const Shape& shape, unsigned axes);
 /// A Shape whose offsets are the indices of `shape`'s elements, the first dimension being most significant.
 STIVA_API Shape index_shape(const Shape& shape);
+
+/// The extents of `whole`. The dimensions in `axes` have the strides of `part`, and along the others it
+/// repeats.
+STIVA_API Shape broadcast(const Shape& part, unsigned axes, const Shape& whole);
 
 STIVA_API std::string join_numbers(std::span<const std::int64_t> numbers, const char* separator);
 /// "2 x 3", or "scalar".
