@@ -13,6 +13,8 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/reduce/functor.hpp>
+#include <stiva/detail/reduce/functor_results.hpp>
+#include <stiva/reduce_results.hpp>
 
 namespace stiva {
 namespace detail::reduction {
@@ -40,6 +42,24 @@ struct ParallelReduce {
   template <PolicyOrCount Policy, class Functor, class... Results>
   void operator()(const Policy& policy, const Functor& functor, Results&&... results) const {
     (*this)(std::string(), policy, functor, std::forward<Results>(results)...);
+  }
+
+  template <PolicyOrCount Policy, int... Dimensions, class Functor, class Out>
+  void operator()(const std::string& label, const Policy& policy, const Axes<Dimensions...>& along,
+                  Functor&& functor, Out&& out) const {
+    reduce_functor_along(label, policy, along, functor, out);
+  }
+
+  template <Instance Exec, class Offsets, class Functor, class Out>
+  void operator()(const std::string& label, const Exec& exec, const Segments<Offsets>& by,
+                  const Functor& functor, const Out& out) const {
+    reduce_functor_by_segment(label, exec, by.offsets, functor, out);
+  }
+
+  template <Instance Exec, class Offsets, class Functor, class Out>
+  void operator()(const Exec& exec, const Segments<Offsets>& by, const Functor& functor,
+                  const Out& out) const {
+    reduce_functor_by_segment(std::string(), exec, by.offsets, functor, out);
   }
 
  private:
@@ -82,9 +102,14 @@ struct ParallelReduce {
 
 }  // namespace detail::reduction
 
-/// Kokkos::parallel_reduce, with the same arguments and the same meaning. It is faster over a RangePolicy or
-/// an MDRangePolicy, and hands Kokkos whatever it cannot speed up. An object, so that Kokkos' own unqualified
-/// calls never find it.
+/// Kokkos::parallel_reduce, with the same arguments and the same meaning. It hands Kokkos whatever it cannot
+/// speed up. Two more forms write many results to `out`, a View or stiva::each, and do not wait:
+///
+///   parallel_reduce(label, policy, axes<1>, functor, out)            functor(i, j, value) reduces into
+///   out(i) parallel_reduce(label, exec, segments(offsets), functor, out)    functor(s, k, value) reduces
+///   into out(s)
+///
+/// An object, so that Kokkos' own unqualified calls never find it.
 inline constexpr detail::reduction::ParallelReduce parallel_reduce{};
 
 }  // namespace stiva

@@ -25,13 +25,16 @@ namespace stiva {
 namespace detail::reduction {
 
 template <class Op, class Converter, class State = typename Op::State>
-auto key_code_for([[maybe_unused]] std::int64_t count) {
-  if constexpr (Op::needs_order)
-    return scattering::Extreme<State, Op::end == End::Low, Converter::has_own_identity>{Op::start()};
+auto key_code_for([[maybe_unused]] const Sequence<typename Op::Element>& values) {
+  if constexpr (Op::finds_position)
+    return scattering::FirstExtreme<typename Op::Element, typename Op::Value, Op::side == End::Low>{
+        values, Op::finish(Op::start())};
+  else if constexpr (Op::needs_order)
+    return scattering::Extreme<State, Op::side == End::Low, Converter::has_own_identity>{Op::start()};
   else if constexpr (std::is_integral_v<State>)
     return scattering::IntegerSum<State, typename Op::Term>();
   else
-    return scattering::FloatingSum<State>{scattering::FixedPointFormat(count)};
+    return scattering::FloatingSum<State>{scattering::FixedPointFormat(values.size)};
 }
 
 template <template <class> class Operation, class Exec, class View, class KeyView, class OutView>
@@ -40,35 +43,17 @@ void reduce(const char* function, const Exec& exec, const View& view, const ByKe
   using Op = typename OperationFor<Operation, View>::type;
   using T = ElementOf<View>;
   static_assert(std::is_same_v<Op, Sum<T>> || std::is_same_v<Op, Min<T>> || std::is_same_v<Op, Max<T>> ||
-                    std::is_same_v<Op, CountNonzero<T>>,
-                "stiva reductions: by_key serves sum, min, max and count_nonzero");
+                    std::is_same_v<Op, CountNonzero<T>> || Op::finds_position,
+                "stiva reductions: by_key serves sum, min, max, argmin, argmax and count_nonzero");
   check_reachable(function, exec, view);
-  using Converter = Convert<Op, ElementOf<OutView>>;
-  scattering::reduce_by_key<Converter>(function, exec, machine_of(exec),
-                                       key_code_for<Op, Converter>(static_cast<std::int64_t>(view.extent(0))),
-                                       view, by.keys, by.skips_out_of_range, out);
+  check_grouping<Stored<Op, OutView>>(function, exec, view, by.keys, out);
+  auto convert = converter_for<Op, 1>(function, view, 1, out);
+  scattering::reduce_by_key(function, exec, machine_of(exec),
+                            key_code_for<Op, decltype(convert)>(sequence_of(view)), convert, view, by.keys,
+                            by.skips_out_of_range, out);
 }
 
 }  // namespace detail::reduction
-
-template <int... Dimensions>
-inline constexpr Axes<Dimensions...> axes{};
-
-/// For every reduction that takes axes. The offsets are one more than the segments, and never fall.
-template <detail::AnyView Offsets>
-Segments<Offsets> segments(const Offsets& offsets) {
-  return {offsets};
-}
-
-/// For sum, min, max and count_nonzero. There is a key for each value, in any order.
-template <detail::AnyView Keys>
-ByKey<Keys> by_key(const Keys& keys) {
-  return {keys, false};
-}
-template <detail::AnyView Keys>
-ByKey<Keys> by_key(const Keys& keys, SkipOutOfRange /*skip*/) {
-  return {keys, true};
-}
 
 /// Integers add up in 64 bits, and half precision in float.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
@@ -127,21 +112,23 @@ auto count_nonzero(const Exec& exec, const View& view, const Rest&... rest) {
                                                                     rest...);
 }
 
-/// The sum of conj(x) * y over two Views with the same extents. It takes no axes.
+/// The sum of conj(x) * y over two Views with the same extents. Along axes, y may have just their extents,
+/// and then serves every output.
 template <detail::reduction::Instance Exec, detail::AnyView XView, detail::AnyView YView, class... Result>
 auto dot(const Exec& exec, const XView& x, const YView& y, const Result&... result) {
   return detail::reduction::reduce_pair<detail::reduction::Dot>("stiva::dot", exec, x, y, result...);
 }
 
-/// An Extremum: the first NaN, or else the least element with the lowest index. It takes no axes.
+/// An Extremum: the first NaN, or else the least element with the lowest index. Along axes, by segment and
+/// by key, the output holds those, or their indices as signed integers.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Result>
 auto argmin(const Exec& exec, const View& view, const Result&... result) {
-  return detail::reduction::find<detail::reduction::ArgMin>("stiva::argmin", exec, view, result...);
+  return detail::reduction::reduce<detail::reduction::ArgMin>("stiva::argmin", exec, view, result...);
 }
 
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Result>
 auto argmax(const Exec& exec, const View& view, const Result&... result) {
-  return detail::reduction::find<detail::reduction::ArgMax>("stiva::argmax", exec, view, result...);
+  return detail::reduction::reduce<detail::reduction::ArgMax>("stiva::argmax", exec, view, result...);
 }
 
 /// Statistics, in one pass over the memory.

@@ -4,8 +4,10 @@
 #ifdef KOKKOS_ENABLE_CUDA
 #include <stdexcept>
 
+#include <cub/device/device_memcpy.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_select.cuh>
 
 namespace stiva::perf {
 namespace {
@@ -23,6 +25,10 @@ std::function<void()> with_storage(const Algorithm& algorithm) {
   };
 }
 
+struct IsPositive {
+  __device__ bool operator()(double x) const { return x > 0; }
+};
+
 }  // namespace
 
 template <class T>
@@ -39,6 +45,33 @@ std::function<void()> cub_segmented_sum(const Kokkos::View<double*>& x, const Ko
   return with_storage([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceSegmentedReduce::Sum(storage, bytes, x.data(), out.data(), out.extent_int(0),
                                            offsets.data(), offsets.data() + 1, stream);
+  });
+}
+
+std::function<void()> cub_select(const Kokkos::View<double*>& x, const Kokkos::View<double*>& out) {
+  const Kokkos::View<int> count("count");
+  return with_storage([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceSelect::If(storage, bytes, x.data(), out.data(), count.data(), x.extent_int(0),
+                                 IsPositive(), stream);
+  });
+}
+
+std::function<void()> cub_batched_copy(const std::vector<ByteCopy>& copies) {
+  const auto column = [&](auto member) {
+    const Kokkos::View<std::remove_cvref_t<decltype(member(copies[0]))>*> view("column", copies.size());
+    const auto mirror = Kokkos::create_mirror(view);
+    for (std::size_t i = 0; i < copies.size(); ++i) mirror(i) = member(copies[i]);
+    Kokkos::deep_copy(view, mirror);
+    return view;
+  };
+  // Kokkos would read a View of pointers as one of rank 2.
+  const auto to = column([](const ByteCopy& copy) { return reinterpret_cast<std::uintptr_t>(copy.to); });
+  const auto from = column([](const ByteCopy& copy) { return reinterpret_cast<std::uintptr_t>(copy.from); });
+  const auto sizes = column([](const ByteCopy& copy) { return static_cast<unsigned>(copy.bytes); });
+  return with_storage([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceMemcpy::Batched(storage, bytes, reinterpret_cast<void**>(from.data()),
+                                      reinterpret_cast<void**>(to.data()), sizes.data(), sizes.extent_int(0),
+                                      stream);
   });
 }
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
 #include <functional>
+#include <vector>
 
 #include <Kokkos_Core.hpp>
 
@@ -14,6 +16,15 @@ template <class T>
 std::function<void()> cub_exclusive_sum(const Kokkos::View<T*>& x, const Kokkos::View<T*>& out);
 std::function<void()> cub_segmented_sum(const Kokkos::View<double*>& x, const Kokkos::View<int*>& offsets,
                                         const Kokkos::View<double*>& out);
+/// Keeps the positive values, in order.
+std::function<void()> cub_select(const Kokkos::View<double*>& x, const Kokkos::View<double*>& out);
+
+struct ByteCopy {
+  void* to;
+  const void* from;
+  std::size_t bytes;
+};
+std::function<void()> cub_batched_copy(const std::vector<ByteCopy>& copies);
 #endif
 
 }  // namespace stiva::perf

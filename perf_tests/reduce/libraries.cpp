@@ -8,13 +8,14 @@
 #include <thread>
 
 #include <cublas_v2.h>
+#include <cusparse.h>
 #include <cub/device/device_reduce.cuh>
 
 namespace stiva::perf {
 namespace {
 
 void check(bool succeeded) {
-  if (!succeeded) throw std::runtime_error("a call to CUB or cuBLAS failed");
+  if (!succeeded) throw std::runtime_error("a call to CUB, cuBLAS or cuSPARSE failed");
 }
 
 std::shared_ptr<cublasContext> open_cublas() {
@@ -86,6 +87,58 @@ std::function<double()> cublas_norm2(const Vector& x) {
     double norm = 0;
     check(cublasDnrm2(handle.get(), static_cast<int>(x.size()), x.data(), 1, &norm) == CUBLAS_STATUS_SUCCESS);
     return norm;
+  };
+}
+
+std::function<void()> cublas_dots(const Vector& a, const Vector& x, const Kokkos::View<double*>& out) {
+  return [=, handle = open_cublas(), exec = Kokkos::Cuda()] {
+    const double one = 1, zero = 0;
+    check(cublasDgemv(handle.get(), CUBLAS_OP_T, x.extent_int(0), out.extent_int(0), &one, a.data(),
+                      x.extent_int(0), x.data(), 1, &zero, out.data(), 1) == CUBLAS_STATUS_SUCCESS);
+    exec.fence();
+  };
+}
+
+/// At its best: its storage is made, and the matrix is analysed, once.
+std::function<void()> cusparse_product(const Kokkos::View<int*>& offsets, const Kokkos::View<int*>& columns,
+                                       const Vector& a, const Vector& x, const Kokkos::View<double*>& y) {
+  struct Handles {
+    cusparseHandle_t library = nullptr;
+    cusparseConstSpMatDescr_t a = nullptr;
+    cusparseConstDnVecDescr_t x = nullptr;
+    cusparseDnVecDescr_t y = nullptr;
+
+    ~Handles() {
+      cusparseDestroyDnVec(y);
+      cusparseDestroyDnVec(x);
+      cusparseDestroySpMat(a);
+      cusparseDestroy(library);
+    }
+  };
+  const auto succeed = [](cusparseStatus_t status) { check(status == CUSPARSE_STATUS_SUCCESS); };
+  const auto own = std::make_shared<Handles>();
+  const int rows = y.extent_int(0);
+  succeed(cusparseCreate(&own->library));
+  succeed(cusparseSetStream(own->library, Kokkos::Cuda().cuda_stream()));
+  succeed(cusparseCreateConstCsr(&own->a, rows, rows, a.extent_int(0), offsets.data(), columns.data(),
+                                 a.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                                 CUDA_R_64F));
+  succeed(cusparseCreateConstDnVec(&own->x, rows, x.data(), CUDA_R_64F));
+  succeed(cusparseCreateDnVec(&own->y, rows, y.data(), CUDA_R_64F));
+  const auto call = [=](auto function, auto* last) {
+    const double one = 1, zero = 0;
+    succeed(function(own->library, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, own->a, own->x, &zero, own->y,
+                     CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT, last));
+  };
+  std::size_t bytes = 0;
+  call(cusparseSpMV_bufferSize, &bytes);
+  const Kokkos::View<char*> storage("storage", bytes);
+#if CUSPARSE_VERSION >= 12300
+  call(cusparseSpMV_preprocess, storage.data());
+#endif
+  return [=, exec = Kokkos::Cuda()] {
+    call(cusparseSpMV, storage.data());
+    exec.fence();
   };
 }
 

@@ -11,6 +11,12 @@ namespace stiva::perf {
 
 using Vector = Kokkos::View<const double*>;
 
+#ifdef KOKKOS_ENABLE_CUDA
+inline constexpr bool has_cublas = true;
+#else
+inline constexpr bool has_cublas = false;
+#endif
+
 #if defined(KOKKOS_ENABLE_CUDA)
 template <class T>
 std::function<T()> cub_sum(const Kokkos::View<const T*>& x);
@@ -21,6 +27,12 @@ std::function<void()> cub_sum_into(const Kokkos::View<const T*>& x, T* result);
 double device_seconds(const std::function<void()>& launch);
 std::function<double()> cublas_dot(const Vector& x, const Vector& y);
 std::function<double()> cublas_norm2(const Vector& x);
+// These leave their results on the device, and wait.
+/// Of each column of `a`, which is in LayoutLeft, with x.
+std::function<void()> cublas_dots(const Vector& a, const Vector& x, const Kokkos::View<double*>& out);
+/// y = a x, for a square matrix of compressed rows.
+std::function<void()> cusparse_product(const Kokkos::View<int*>& offsets, const Kokkos::View<int*>& columns,
+                                       const Vector& a, const Vector& x, const Kokkos::View<double*>& y);
 #elif defined(STIVA_PERF_HAS_KOKKOS_KERNELS)
 std::function<double()> kernels_dot(const Vector& x, const Vector& y);
 std::function<double()> kernels_norm1(const Vector& x);

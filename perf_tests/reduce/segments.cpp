@@ -50,7 +50,7 @@ void add_segments(const std::string& lengths, double (*length)(double)) {
   add_benchmark(name + "/vs_limit", [=](benchmark::State& state) {
     const Rows rows(length);
     const double bytes = 8.0 * Rows::elements + 12.0 * static_cast<double>(rows.ours.size());
-    compare_to_limit(state, at_least(0.6), rows.x, bytes, [&] { rows.by_stiva(); });
+    compare_to_limit(state, at_least(0.8), rows.x, bytes, [&] { rows.by_stiva(); });
     cub_segmented_sum(rows.x, rows.offsets, rows.theirs)();
     require(state, are_equal(rows.ours, rows.theirs), "the two results differ");
   });

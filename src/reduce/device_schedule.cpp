@@ -18,10 +18,9 @@ bool reads_along(const AxisPlan& plan) {
 
 }  // namespace
 
-GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPlan& batches) {
+GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items, bool shares_input) {
   const std::int64_t team_size = machine.team_size;
   const std::int64_t outputs = plan.kept.size;
-  const std::int64_t items = std::max<std::int64_t>(batches.items.size + batches.rest.size, 1);
   const std::int64_t teams_wanted = 4 * machine.teams_per_wave();
   constexpr std::int64_t min_rounds = 4;
 
@@ -29,18 +28,28 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPla
   if (grid.lanes_are_adjacent) {
     const auto lanes = std::bit_floor(static_cast<std::uint64_t>(divide_up(items, min_rounds)));
     grid.lanes = static_cast<int>(std::min<std::int64_t>(std::max<std::uint64_t>(lanes, 16), team_size));
+    // Outputs in one team find the input that they share in its cache.
+    if (shares_input && outputs >= 4)
+      grid.lanes =
+          std::min(grid.lanes, std::max(machine.team_size / (getenv("KC") ? atoi(getenv("KC")) : 4), 1));
     grid.columns = machine.team_size / grid.lanes;
   } else {
-    const std::int64_t widest =
-        outputs >= teams_wanted * team_size ? team_size : std::min<std::int64_t>(64, team_size);
+    // Narrow tiles leave each output more lanes, and so fewer teams to join.
+    const std::int64_t narrow = std::min<std::int64_t>(outputs <= 256 ? 16 : 64, team_size);
+    const std::int64_t widest = outputs >= teams_wanted * team_size ? team_size : narrow;
     // A few outputs are shared out evenly; many keep each tile's loads aligned.
     grid.columns =
         static_cast<int>(outputs < 8 * widest ? divide_up(outputs, divide_up(outputs, widest)) : widest);
     grid.lanes = machine.team_size / grid.columns;
   }
   grid.tiles = static_cast<int>(divide_up(outputs, grid.columns));
+  // Later waves even out the load, if each team still has a fair amount to do.
+  const std::int64_t rounds = grid.tiles * divide_up(items, grid.lanes);
+  const std::int64_t teams = std::clamp<std::int64_t>(rounds / (8 * machine.teams_per_wave()), 1,
+                                                      getenv("KW") ? atoi(getenv("KW")) : 4) *
+                             machine.teams_per_wave();
   grid.parts = static_cast<int>(
-      std::max<std::int64_t>(std::min(teams_wanted / grid.tiles, items / (grid.lanes * min_rounds)), 1));
+      std::max<std::int64_t>(std::min(teams / grid.tiles, items / (grid.lanes * min_rounds)), 1));
   return grid;
 }
 
@@ -72,6 +81,18 @@ GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_pe
   grid.team_size = grid.columns * grid.lanes;
   grid.tiles = static_cast<int>(tiles_with(grid.lanes));
   return grid;
+}
+
+bool suits_short_functor_axes(const Machine& machine, const AxisPlan& plan) {
+  return has_short_outputs(plan) &&
+         (plan.reduced.size < 16 || plan.kept.size >= machine.teams_per_wave() * machine.team_size / 4);
+}
+
+GridShape functor_grid(const Machine& machine, const AxisPlan& plan) {
+  const std::int64_t threads = std::int64_t{machine.teams_per_wave()} * machine.team_size;
+  const std::int64_t item_length =
+      std::clamp<std::int64_t>(plan.kept.size * plan.reduced.size / (4 * threads), 1, 8);
+  return deep_grid(machine, plan, divide_up(plan.reduced.size, item_length), getenv("KF") != nullptr);
 }
 
 BoxSchedule box_schedule(const Machine& machine, std::size_t value_bytes, int rank, std::int64_t plane,

@@ -67,7 +67,8 @@ HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes) {
     schedule.method = Method::Columns;
     min_tile_length = 2048;
   } else if (is_across && !has_wide_rows && plan.kept.rank == 1 && plan.kept.stride[0].x == 1 &&
-             plan.reduced.rank == 1 && plan.reduced.stride[0].x == outputs) {
+             plan.reduced.rank == 1 && plan.reduced.stride[0].x == outputs && plan.reduced.stride[0].y == 0 &&
+             plan.second[0] == 0) {
     schedule.method = Method::Packed;
     min_tile_length = outputs;
   } else {
@@ -89,6 +90,23 @@ HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes) {
   schedule.tiles = divide_up(outputs, schedule.tile_length);
   cut_into_parts(schedule, std::min({max_tasks / 4 / schedule.tiles,
                                      schedule.tile_length * length / elements_per_task, length / 256}));
+  return schedule;
+}
+
+HostSchedule functor_host_schedule(const AxisPlan& plan) {
+  // A functor may take long over one index, so even a small reduction is shared out.
+  constexpr std::int64_t min_task_items = 256;
+  const std::int64_t outputs = plan.kept.size, length = std::max<std::int64_t>(plan.reduced.size, 1);
+  const std::int64_t tasks = std::clamp<std::int64_t>(outputs * length / min_task_items, 1, max_tasks / 4);
+  // Adjacent outputs are read in step. A few whole pages of them stream best, if parts can make up the tasks.
+  const std::int64_t min_tile_length =
+      outputs_are_closer(plan)
+          ? std::min<std::int64_t>(2048, divide_up(outputs * divide_up(length, 64), tasks))
+          : 1;
+  HostSchedule schedule{.walk = plain_walk(plan.reduced)};
+  schedule.tile_length = std::min(outputs, std::max(min_tile_length, divide_up(outputs, tasks)));
+  schedule.tiles = divide_up(outputs, schedule.tile_length);
+  cut_into_parts(schedule, tasks / schedule.tiles);
   return schedule;
 }
 

@@ -16,3 +16,7 @@ stiva_add_test(segments segments.cpp)
 target_compile_options(test_segments PRIVATE $<$<CONFIG:Release>:-O1>)
 stiva_add_test_run(segments_checked COMMAND test_segments --gtest_filter=*OutOfRange* ENVIRONMENT STIVA_CHECK=1)
 stiva_add_team_run(segments)
+
+stiva_add_test(many_results many_results.cpp positions.cpp teams.cpp)
+target_compile_options(test_many_results PRIVATE $<$<CONFIG:Release>:-O1> ${stiva_strict_math})
+stiva_add_team_run(many_results)

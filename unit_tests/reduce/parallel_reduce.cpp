@@ -259,15 +259,15 @@ TYPED_TEST(Functors, WaitsWithAFenceWhenChecked) {
 }
 
 struct AddNothing {
-  KOKKOS_FUNCTION void operator()(const Kokkos::TeamPolicy<>::member_type&, int&) const {}
+  using value_type = int;
+  KOKKOS_FUNCTION void final(int& /*total*/) const {}
+  KOKKOS_FUNCTION void operator()(int /*index*/, int& /*total*/) const {}
 };
 
 TEST(FunctorTrace, SaysOnceForEachLabelWhyKokkosHasACall) {
   testing::internal::CaptureStderr();
-  int count = 0;
-  for (const char* label : {"a\n", "b", "a\n"})
-    stiva::parallel_reduce(label, Kokkos::TeamPolicy<>(1, 1), AddNothing(), count);
-  const std::string why = " goes to Kokkos: Stiva has no kernel for its kind of policy\n";
+  for (const char* label : {"a\n", "b", "a\n"}) stiva::parallel_reduce(label, 1, AddNothing());
+  const std::string why = " goes to Kokkos: it has no argument for the result\n";
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             detail::settings().trace
                 ? "stiva: parallel_reduce \"a\\n\"" + why + "stiva: parallel_reduce \"b\"" + why

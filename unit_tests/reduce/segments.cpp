@@ -3,13 +3,12 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <stdexcept>
 #include <vector>
 
 #include <stiva/reduce.hpp>
 
-#include "support/any_machine.hpp"
+#include "reduce/random_segments.hpp"
 #include "support/streams.hpp"
 #include "support/tools_log.hpp"
 #include "support/views.hpp"
@@ -22,31 +21,6 @@ using testing::ElementsAre;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// Stretches of empty, short and long segments, with elements to spare at both ends.
-struct RandomSegments {
-  std::vector<int> offsets;
-  std::vector<double> values;
-
-  RandomSegments(Random& random, std::int64_t length)
-      : offsets{static_cast<int>(below(random, 2) * below(random, 50))} {
-    while (offsets.back() + std::ssize(offsets) < length) {
-      const std::int64_t longest = any_length(random, length);
-      for (auto count = 1 + any_length(random, length / (longest + 4)); count > 0; --count)
-        offsets.push_back(offsets.back() + static_cast<int>(below(random, longest + 1)));
-    }
-    values.resize(offsets.back() + below(random, 2) * any_length(random, length));
-    for (double& value : values) value = static_cast<double>(below(random, 41) - 20);
-  }
-
-  std::size_t count() const { return offsets.size() - 1; }
-  std::vector<double> sums() const {
-    std::vector<double> sums(count());
-    for (std::size_t s = 0; s < count(); ++s)
-      sums[s] = std::accumulate(values.begin() + offsets[s], values.begin() + offsets[s + 1], 0.0);
-    return sums;
-  }
-};
-
 template <class Exec>
 auto filled(std::size_t count) {
   return view_of<Exec>(std::vector<double>(count, 0.5));
@@ -56,13 +30,14 @@ template <class Exec, class Values, class Offsets, class Out>
 void sum_in_teams(Random& random, const Values& values, const Offsets& offsets, const Out& out,
                   const detail::Faults& faults = {}) {
   namespace reduction = detail::reduction;
+  using Sum = reduction::Sum<double>;
   const Exec exec;
   detail::Launcher launcher(exec, any_machine<Exec>(random));
   const auto elements = detail::sequence_of(values);
   reduction::reduce_segments_on_device(
       "sum", launcher,
-      reduction::SegmentJob<reduction::Sum<double>, int, double>{
-          {}, elements, {detail::sequence_of(offsets), elements.size}, detail::sequence_of(out), faults});
+      reduction::SegmentJob<reduction::ViewTerms<Sum, reduction::Convert<Sum>>, int>{
+          {{}, elements}, {detail::sequence_of(offsets), elements.size}, detail::sequence_of(out), faults});
 }
 
 template <class Exec, class Sum>

@@ -29,11 +29,18 @@ bool run() {
       "energy", Kokkos::MDRangePolicy<Kokkos::Rank<3>>(exec, {1, 1, 1}, {n - 1, n - 1, n - 1}),
       KOKKOS_LAMBDA(int i, int j, int k, double& total) { total += u(i, j, k) * u(i, j, k); }, energy);
 
+  const Kokkos::View<double**> column_energy("column energy", n - 2, n - 2);
+  stiva::parallel_reduce(
+      "column energy", Kokkos::MDRangePolicy<Kokkos::Rank<3>>(exec, {1, 1, 1}, {n - 1, n - 1, n - 1}),
+      stiva::axes<2>, KOKKOS_LAMBDA(int i, int j, int k, double& total) { total += u(i, j, k) * u(i, j, k); },
+      column_energy);
+
   double heaviest_plane = 0;
   Kokkos::deep_copy(heaviest_plane, heaviest);
   std::printf("mass %g, energy %g, peak %g, heaviest plane %g\n", mass, energy, peak, heaviest_plane);
   return mass == 32 * 32 * 32 + 8 && energy == 32 * 32 * 32 + 80 && heaviest_plane == 32 * 32 + 8 &&
-         peak == 9 && where[0] == 2 && where[1] == 3 && where[2] == 4;
+         stiva::sum(exec, column_energy) == energy && peak == 9 && where[0] == 2 && where[1] == 3 &&
+         where[2] == 4;
 }
 
 }  // namespace

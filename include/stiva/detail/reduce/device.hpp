@@ -29,10 +29,10 @@ struct WholeView : Op {
   Reader<Op> reader;
 
   GridShape grid(const Machine& machine) const {
-    return grid_for(fitted_for<State>(machine), reader.batches.items.size + reader.batches.rest.size);
+    return grid_for(fitted_for<State>(machine), reader.items());
   }
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t /*output*/, int first, int step) const {
-    return reader.read(0, first, step);
+    return reader.read({}, first, step);
   }
   KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t /*output*/, const State& state) const {
     const auto output = convert(Op::finish(state));
@@ -44,24 +44,25 @@ struct WholeView : Op {
 };
 
 /// The Work of reducing along long axes.
-template <class Op, class Out>
+template <class Op, class Converter>
 struct LongAxes : Op {
   using State = typename Op::State;
   static constexpr bool has_one_output = false;
 
-  Out* out;
-  Convert<Op, Out> convert;
-  Plan kept;
+  typename Converter::Output* out;
+  Converter convert;
+  AxisPlan plan;
   Reader<Op> reader;
 
-  GridShape grid(const Machine& machine, const AxisPlan& plan) const {
-    return deep_grid(fitted_for<State>(machine), plan, reader.batches);
+  GridShape grid(const Machine& machine) const {
+    return deep_grid(fitted_for<State>(machine), plan, reader.items(),
+                     Op::has_second_view && plan.second[0] == 0);
   }
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t output, int first, int step) const {
-    return reader.read(kept.locate(output).x, first, step);
+    return reader.read(plan.origin_of(output), first, step);
   }
   KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t output, const State& state) const {
-    out[kept.locate(output).y] = convert(Op::finish(state));
+    out[plan.kept.locate(output).y] = convert(Op::finish(state));
   }
 };
 
@@ -82,20 +83,17 @@ auto reduce_on_device(const char* label, Launcher<Exec>& launcher, const Source<
   return target == nullptr ? kernel.work.mailbox.wait(launcher, label) : Output();
 }
 
-template <class Op, class Exec, class Out>
+template <class Op, class Exec, class Converter = Convert<Op>>
 void reduce_axes_on_device(const char* label, Launcher<Exec>& launcher, const Source<Op>& source,
-                           const AxisPlan& plan, Out* out, const Convert<Op, Out>& convert = {}) {
+                           const AxisPlan& plan, typename Converter::Output* out,
+                           const Converter& convert = {}) {
   if (has_short_outputs(plan)) {
-    using Kernel = ShortAxesKernel<Exec, Op, Out>;
-    const GridShape grid = Kernel::grid_on(launcher.machine, plan);
-    launch_teams<Kernel::resident_teams>(
-        label, launcher.exec, launcher.machine, {grid.tiles, grid.team_size, Kernel::scratch_bytes(grid)},
-        Kernel{grid, source, out, convert, plan, Kernel::rows_are_aligned(source, plan.kept)});
-  } else {
-    const LongAxes<Op, Out> work{{}, out, convert, plan.kept, {source, plan.reduced}};
-    GridKernel<Exec, LongAxes<Op, Out>> kernel{work.grid(launcher.machine, plan), work};
-    run_grid(label, launcher, kernel);
+    const ShortAxes<Op, Converter> work{{}, source, out, convert, plan};
+    return run_short_axes(label, launcher, plan, work.used_pack_width(), work);
   }
+  const LongAxes<Op, Converter> work{{}, out, convert, plan, {source, plan.reduced}};
+  GridKernel<Exec, LongAxes<Op, Converter>> kernel{work.grid(launcher.machine), work};
+  run_grid(label, launcher, kernel);
 }
 
 }  // namespace stiva::detail::reduction

@@ -13,6 +13,7 @@
 #include <stiva/detail/reduce/functor_array.hpp>
 #include <stiva/detail/reduce/functor_device.hpp>
 #include <stiva/detail/reduce/functor_host.hpp>
+#include <stiva/detail/reduce/functor_teams.hpp>
 
 // Whether a call of stiva::parallel_reduce takes a fast path, or what keeps it from that.
 
@@ -31,7 +32,10 @@ constexpr bool results_suit() {
 
 template <class Policy, class Functor, class... Results>
 constexpr Obstacle obstacle_in_types() {
-  if constexpr (!requires(const Policy& policy) { box_of(policy); }) {
+  constexpr bool has_box = requires(const Policy& policy) { box_of(policy); };
+  if constexpr (!has_box && !is_device<typename Policy::execution_space>) {
+    return obstacles::no_gain;
+  } else if constexpr (!has_box && (!HasPlainTeams<Policy> || ReducesArray<Functor>)) {
     return obstacles::policy;
   } else if constexpr (sizeof...(Results) == 0) {
     return "it has no argument for the result";
@@ -46,7 +50,7 @@ constexpr Obstacle obstacle_in_types() {
       return obstacles::members;
     } else if constexpr (is_device<Exec>) {
       if (sizeof(std::decay_t<typename Chosen::Value>) > max_value_bytes) return obstacles::large_value;
-      return std::is_same_v<typename Policy::launch_bounds, Kokkos::LaunchBounds<>>
+      return !has_box || std::is_same_v<typename Policy::launch_bounds, Kokkos::LaunchBounds<>>
                  ? Obstacle()
                  : "its policy has LaunchBounds";
     } else if constexpr (!is_synchronous<Exec> || (Target<Results>::is_array || ...)) {
@@ -68,6 +72,12 @@ inline constexpr bool kokkos_gives_wrong_result =
     (is_device<Exec> && Bytes > 2 && Bytes % 4 != 0) || Rules::has_tagged_init;
 
 /// Reduces, or returns the obstacle and does nothing.
+template <HasPlainTeams Policy, class Functor, class... Results>
+Obstacle try_fast_path(const std::string& label, const Policy& policy, const Functor& functor,
+                       Results&... results) {
+  return reduce_teams_on_device(label, policy, functor, results...);
+}
+
 template <class Policy, class Functor, class... Results>
 Obstacle try_fast_path(const std::string& label, const Policy& policy, const Functor& functor,
                        Results&... results) {

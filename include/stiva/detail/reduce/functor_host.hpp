@@ -20,11 +20,46 @@ namespace stiva::detail::reduction {
 template <class Rules>
 inline constexpr bool has_lanes = Rules::commutes && std::is_floating_point_v<typename Rules::Value>;
 
-/// Each index of a Kokkos::parallel_reduce is one thread's share of a Box, which it walks row by row.
+/// Adds `count` points of a Box from its `first` on, row by row.
+template <class Box, class Rules>
+[[gnu::always_inline]] inline void add_on_host(const Box& box, const Rules& rules, std::int64_t first,
+                                               std::int64_t count, typename Rules::Value& value) {
+  using Value = typename Rules::Value;
+  constexpr int lane_count = has_lanes<Rules> ? 8 : 1;
+  Value lanes[lane_count];
+  std::fill_n(lanes, lane_count, start_value(rules));
+  Value tail = value;
+  std::int64_t point[Box::rank];
+  box.locate(first, point);
+  for (std::int64_t left = count; left > 0; box.next_row(point)) {
+    const std::int64_t end = std::min(box.lower[0] + box.extent[0].length(), point[0] + left);
+    left -= end - point[0];
+    // In the policy's own type, so that the compiler can step through the functor's addresses.
+    auto index = static_cast<typename Box::index_type>(point[0]);
+    const auto stop = static_cast<typename Box::index_type>(end);
+    const auto add = [&](Value& lane) {
+      point[0] = static_cast<std::int64_t>(index++);
+      Box::add(rules, lane, point);
+    };
+    if constexpr (lane_count > 1) {
+      const auto whole_rounds = static_cast<typename Box::index_type>(end - (end - point[0]) % lane_count);
+      while (index < whole_rounds) {
+        for (Value& lane : lanes) add(lane);
+      }
+    }
+    while (index < stop) add(tail);
+    if constexpr (Box::rank == 1) break;
+  }
+  if constexpr (lane_count > 1) {
+    for (const Value& lane : lanes) rules.join(tail, lane);
+  }
+  value = tail;
+}
+
+/// Each index of a Kokkos::parallel_reduce is one thread's share of a Box.
 template <class Box, class Rules>
 struct ShareOfBox {
   using value_type = typename Rules::Value;
-  static constexpr int lane_count = has_lanes<Rules> ? 8 : 1;
 
   Box box;
   std::int64_t share_length;
@@ -36,43 +71,8 @@ struct ShareOfBox {
   /// Kokkos' own loop is compiled too, and a functor with several callers might not be inlined. Apart from
   /// Kokkos' loop over the shares, this leaves the functor more registers.
   [[gnu::flatten, gnu::noinline]] void operator()(std::int64_t share, value_type& value) const {
-    value_type lanes[lane_count];
-    std::fill_n(lanes, lane_count, start_value(rules));
-    value_type tail = value;
-    std::int64_t point[Box::rank];
-    box.locate(share * share_length, point);
-    for (std::int64_t left = std::min(share_length, box.size() - share * share_length); left > 0;
-         next_row(point)) {
-      const std::int64_t end = std::min(box.lower[0] + box.extent[0].length(), point[0] + left);
-      left -= end - point[0];
-      // In the policy's own type, so that the compiler can step through the functor's addresses.
-      auto index = static_cast<typename Box::index_type>(point[0]);
-      const auto stop = static_cast<typename Box::index_type>(end);
-      const auto add = [&](value_type& lane) {
-        point[0] = static_cast<std::int64_t>(index++);
-        Box::add(rules, lane, point);
-      };
-      if constexpr (lane_count > 1) {
-        const auto whole_rounds = static_cast<typename Box::index_type>(end - (end - point[0]) % lane_count);
-        while (index < whole_rounds) {
-          for (value_type& lane : lanes) add(lane);
-        }
-      }
-      while (index < stop) add(tail);
-      if constexpr (Box::rank == 1) break;
-    }
-    if constexpr (lane_count > 1) {
-      for (const value_type& lane : lanes) rules.join(tail, lane);
-    }
-    value = tail;
-  }
-
-  void next_row(std::int64_t (&point)[Box::rank]) const {
-    point[0] = box.lower[0];
-    for (int d = 1; d != Box::rank; ++d) {
-      if (++point[d] < box.lower[d] + box.extent[d].length()) return;
-      point[d] = box.lower[d];
-    }
+    const std::int64_t first = share * share_length;
+    add_on_host(box, rules, first, std::min(share_length, box.size() - first), value);
   }
 };
 

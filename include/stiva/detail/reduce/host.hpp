@@ -2,34 +2,17 @@
 #pragma once
 
 #include <algorithm>
-#include <cfenv>
 #include <cstdint>
 
 #include <stiva/detail/launch/range.hpp>
 #include <stiva/detail/memory/workspace.hpp>
 #include <stiva/detail/reduce/runs.hpp>
 #include <stiva/detail/reduce/schedule.hpp>
+#include <stiva/detail/reduce/traps.hpp>
 
 // The named reductions on a CPU.
 
 namespace stiva::detail::reduction {
-
-/// Keeps an operation's quick pass from trapping, or from leaving a flag, on this thread.
-template <class Op>
-class TrapsOff {
- public:
-  TrapsOff() {
-    if constexpr (Op::may_overflow) std::feholdexcept(&before_);
-  }
-  TrapsOff(const TrapsOff&) = delete;
-  TrapsOff& operator=(const TrapsOff&) = delete;
-  ~TrapsOff() {
-    if constexpr (Op::may_overflow) std::fesetenv(&before_);
-  }
-
- private:
-  std::fenv_t before_;
-};
 
 template <class Op, bool Contiguous>
 [[gnu::noinline]] void add_run(typename Op::State& state, const MemoryRun<Op, Contiguous>& run) {
@@ -45,28 +28,27 @@ __attribute__((target("avx2"))) void add_run_with_avx2(typename Op::State& state
 }
 #endif
 
+template <class Op>
+void add_strided(typename Op::State& state, const Source<Op>& source, const Offsets& at,
+                 const Offsets& stride, std::int64_t count) {
+  if (stride.x != 1 || (Op::has_second_view && stride.y != 1))
+    return add_run<Op, false>(state, {source, at, stride, count});
+#ifdef STIVA_DETAIL_CAN_TARGET_AVX2
+  if (__builtin_cpu_supports("avx2")) return add_run_with_avx2<Op>(state, {source, at, stride, count});
+#endif
+  add_run<Op, true>(state, {source, at, stride, count});
+}
+
 /// Adds elements [begin, end) of a walk that starts at `origin`.
 template <class Op>
 [[gnu::noinline]] void add_range(typename Op::State& state, const Source<Op>& source, const HostWalk& walk,
-                                 std::int64_t origin, std::int64_t begin, std::int64_t end) {
+                                 Offsets origin, std::int64_t begin, std::int64_t end) {
   const Offsets stride = walk.plan.stride[0];
-  const bool is_contiguous = stride.x == 1 && (!Op::has_second_view || stride.y == 1);
-  auto add_contiguous = add_run<Op, true>;
-#ifdef STIVA_DETAIL_CAN_TARGET_AVX2
-  if (__builtin_cpu_supports("avx2")) add_contiguous = add_run_with_avx2<Op>;
-#endif
   for_each_run(walk.plan, begin, end, [&](Offsets row, std::int64_t length) {
-    row.x += origin;
     for (std::int64_t done = 0; done < length; done += walk.block) {
-      const std::int64_t count = std::min(walk.block, length - done);
-      for (std::int64_t i = 0; i < walk.width; ++i) {
-        const Offsets at = row.plus(done, stride).plus(i, walk.across);
-        if (is_contiguous) {
-          add_contiguous(state, {source, at, stride, count});
-        } else {
-          add_run<Op, false>(state, {source, at, stride, count});
-        }
-      }
+      const Offsets at = origin.plus(1, row).plus(done, stride);
+      for (std::int64_t i = 0; i < walk.width; ++i)
+        add_strided(state, source, at.plus(i, walk.across), stride, std::min(walk.block, length - done));
     }
   });
 }
@@ -82,7 +64,7 @@ typename Op::Result reduce_on_host(const char* label, const Exec& exec, const So
     const TrapsOff<Op> traps_off;
     const std::int64_t begin = part * schedule.part_length;
     State partial = Op::start();
-    add_range(partial, source, schedule.walk, 0, begin,
+    add_range(partial, source, schedule.walk, {}, begin,
               std::min(begin + schedule.part_length, schedule.walk.plan.size));
     partials[part] = partial;
   };

@@ -90,6 +90,7 @@ template <class T>
 struct Operation {
   using Element = T;
   static constexpr bool has_second_view = false;
+  static constexpr bool finds_position = false;
   static constexpr bool needs_order = false;   ///< so it has no meaning for complex numbers
   static constexpr bool may_overflow = false;  ///< in a quick pass, which it then repeats
 };
@@ -137,7 +138,7 @@ struct CountNonzero : Folding<T, Plus<std::int64_t>, IsZero<std::int64_t, false>
 template <class T, End Which>
 struct Furthest : Folding<T, Extreme<Comparable<T>, Which>, As<Comparable<T>>, T> {
   static constexpr bool needs_order = true;
-  static constexpr End end = Which;
+  static constexpr End side = Which;
 };
 template <class T>
 using Min = Furthest<T, End::Low>;
@@ -227,6 +228,8 @@ struct Position : Operation<T> {
     std::int64_t index;
   };
   static constexpr bool needs_order = true;
+  static constexpr bool finds_position = true;
+  static constexpr End side = Which;
   static constexpr std::int64_t nowhere = Limits<std::int64_t>::highest;
 
   struct Matches {

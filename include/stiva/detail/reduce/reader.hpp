@@ -29,8 +29,10 @@ struct Reader {
   Reader(const Source<Op>& from, const Plan& plan)
       : source(from), batches(make_batch_plan(plan, {pack_width, packs, singles, Op::has_second_view})) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION State read(std::int64_t origin, int first, int step) const {
-    const Source<Op> from{source.x + origin, source.y};
+  std::int64_t items() const { return batches.items.size + batches.rest.size; }
+
+  KOKKOS_FORCEINLINE_FUNCTION State read(const Offsets& origin, int first, int step) const {
+    const Source<Op> from{source.x + origin.x, Op::has_second_view ? source.y + origin.y : nullptr};
     State state = Op::start();
     if (pack_width > 1 && batches.is_packed) {
       const auto addresses =

@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include <stiva/detail/launch/grid.hpp>
-#include <stiva/detail/layout/batch_plan.hpp>
 #include <stiva/errors.hpp>
 
 // How the elements of a Plan are shared out among threads. All of it follows from shapes and the machine's
@@ -15,14 +14,20 @@ namespace stiva::detail::reduction {
 
 // --- Devices
 
-/// For outputs with many elements each: a thread's loads all belong to one output.
-STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, const BatchPlan& batches);
+/// For outputs with many elements each: a thread's loads all belong to one output. With `shares_input`,
+/// neighbouring outputs all read one vector beside their own.
+STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items,
+                              bool shares_input = false);
 
 /// For outputs with few elements each: a thread works on `outputs_per_thread` at once, and
 /// loads two packs of each at a time unless `pack_width` is 0.
 STIVA_API bool has_short_outputs(const AxisPlan& plan);
 STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread,
                               int pack_width);
+
+/// A functor may take long over one index, so its threads get several only once the device is full.
+STIVA_API bool suits_short_functor_axes(const Machine& machine, const AxisPlan& plan);
+STIVA_API GridShape functor_grid(const Machine& machine, const AxisPlan& plan);
 
 // --- CPUs
 
@@ -54,5 +59,6 @@ struct HostSchedule {
 
 STIVA_API HostSchedule host_schedule(const Plan& plan, std::size_t element_bytes);
 STIVA_API HostSchedule host_schedule(const AxisPlan& plan, std::size_t element_bytes);
+STIVA_API HostSchedule functor_host_schedule(const AxisPlan& plan);
 
 }  // namespace stiva::detail::reduction

@@ -5,15 +5,26 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/launch/faults.hpp>
 #include <stiva/detail/layout/plan.hpp>
 #include <stiva/detail/layout/sequence.hpp>
-#include <stiva/detail/reduce/convert.hpp>
 
 // Reductions of segments are balanced along the merge path: the elements in their order, each segment's
 // followed by its end. Every part takes an equal stretch of that path. A segment that runs through several
 // parts leaves a carry in each, and the part in which it ends is given their join afterwards.
+//
+// Terms say what the elements are. They have a State, an Element and an Output, start(), join(state, other),
+// and:
+//
+//   load(segment, index)                       one Element, on a GPU
+//   add_loaded<N>(state, elements, index)      adds N of those, of which the first has that index
+//   reduce(segment, begin, end)                the State of a range, on a CPU
+//   output_of(state, has_values, faults)
 
 namespace stiva::detail::reduction {
+
+/// The number of a functor's elements. It is far enough from overflowing to add to.
+inline constexpr std::int64_t unknown_count = std::int64_t{1} << 61;
 
 /// Whatever the offsets are, each result stays within the elements and the segments, and each segment ends in
 /// just one part, which checks it.
@@ -36,6 +47,11 @@ struct MergePath {
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t length() const { return position_of(segments()); }
   /// What the host can know of length().
   std::int64_t max_length() const { return elements + segments(); }
+
+  /// The element at a position, which lies in that segment. It is between the first offset and the last.
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t element_at(std::int64_t position, std::int64_t segment) const {
+    return Kokkos::max(Kokkos::min(start_of(0) + position - segment, start_of(segments())), start_of(0));
+  }
 
   /// The number of segments that have ended before a position.
   KOKKOS_FUNCTION std::int64_t segment_at(std::int64_t position) const {
@@ -61,20 +77,26 @@ struct Carry {
 };
 
 /// One reduction of segments. It is also the Work (grid.hpp) of joining the carries, with an output per part.
-template <class Op, class Index, class Out>
-struct SegmentJob : Op {
-  using State = typename Op::State;
+template <class Terms, class Index>
+struct SegmentJob : Terms {
+  using State = typename Terms::State;
   static constexpr bool has_one_output = false;
 
-  Sequence<typename Op::Element> values;
   MergePath<Index> path;
-  Sequence<Out> out;
+  Sequence<typename Terms::Output> out;
   Faults faults;
   Carry<State>* carries = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t segment, const State& state) const {
-    out[segment] =
-        Convert<Op, Out>::one(Op::finish(state), path.offset(segment) < path.offset(segment + 1), faults);
+    out[segment] = this->output_of(state, path.offset(segment) < path.offset(segment + 1), faults);
+  }
+  /// `first` is the first segment that ends in the part.
+  KOKKOS_FORCEINLINE_FUNCTION void end_segment(std::int64_t part, std::int64_t first, std::int64_t segment,
+                                               const State& state) const {
+    if (part > 0 && segment == first)
+      carries[part].head = state;
+    else
+      store(segment, state);
   }
 
   /// Reports the first bad offset of `first` to `last`.
@@ -83,7 +105,9 @@ struct SegmentJob : Op {
     while (i < last && path.offset(i) == path.start_of(i) &&
            (i == first || path.offset(i) >= path.offset(i - 1)))
       ++i;
-    const auto kind = path.offset(i) == path.start_of(i) ? Fault::FallingOffset : Fault::Offset;
+    const auto kind = path.offset(i) == path.start_of(i) ? Fault::FallingOffset
+                      : path.elements == unknown_count   ? Fault::UnusableOffset
+                                                         : Fault::Offset;
     faults.report({kind, {i, path.offset(i), path.elements}});
   }
 
@@ -101,9 +125,9 @@ struct SegmentJob : Op {
 
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t part, int first, int step) const {
     const Carry<State>& carry = carries[part];
-    State state = first == 0 && carry.segment >= 0 ? carry.head : Op::start();
+    State state = first == 0 && carry.segment >= 0 ? carry.head : this->start();
     for (std::int64_t other = carry.first_part + first; other < part; other += step)
-      Op::join(state, carries[other].tail);
+      this->join(state, carries[other].tail);
     return state;
   }
   KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t part, const State& state) const {
