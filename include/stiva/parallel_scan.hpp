@@ -10,8 +10,9 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/launch/fallback.hpp>
-#include <stiva/detail/scan/device.hpp>
+#include <stiva/detail/scan/one_pass.hpp>
 #include <stiva/detail/scan/steps.hpp>
+#include <stiva/detail/scan/two_passes.hpp>
 
 namespace stiva {
 namespace detail::scanning {
@@ -75,7 +76,11 @@ struct ParallelScan {
     Delivery<Value> delivery{};
     if constexpr (sizeof...(Total) == 1) delivery = delivery_of<typename Policy::execution_space>(total...);
     return try_on_device(KernelEvent::Kind::Scan, label, policy, functor, [&](auto& launcher) {
-      scan_on_device(label, launcher, Steps<Policy, Functor, Value>(policy, functor), delivery);
+      const Steps<Policy, Functor, Value> steps(policy, functor);
+      if constexpr (has_one_pass<typename Policy::execution_space, Value>)
+        scan_in_one_pass(label, launcher, steps, delivery);
+      else
+        scan_in_two_passes(label, launcher, steps, delivery);
     });
   }
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 
-#include <stiva/detail/scan/device.hpp>
+#include <stiva/detail/scan/final_pass.hpp>
 
 namespace stiva::detail::scanning {
 
@@ -18,7 +18,7 @@ ScanSchedule scan_schedule(const Machine& machine, std::int64_t steps, int deepe
   const auto depth = static_cast<int>(std::min<std::int64_t>(wanted | 1, deepest));
   const std::int64_t tiles = divide_up(rounds, depth);
   const std::int64_t tiles_per_team = divide_up(tiles, max_waves * wave);
-  return {static_cast<int>(divide_up(tiles, tiles_per_team)), machine.team_size, depth,
+  return {static_cast<int>(divide_up(tiles, tiles_per_team)), machine.team_size, depth, tiles,
           tiles_per_team * depth * machine.team_size};
 }
 

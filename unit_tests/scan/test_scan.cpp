@@ -119,16 +119,30 @@ TYPED_TEST(Scan, MatchesASerialLoop) {
   check_random_scans<TypeParam>(random, 30, is_device<TypeParam> ? 3'000'000 : 100'000, stiva::parallel_scan);
 }
 
-TYPED_TEST(Scan, MatchesASerialLoopInTeams) {
-  Random random(2);
+/// The kernels for GPUs. A host's teams are threads, which may wait for each other.
+template <class Exec, bool InOnePass>
+void check_scans_in_teams(unsigned seed) {
+  namespace scanning = detail::scanning;
+  Random random(seed);
   const auto in_teams = [&]<class Policy, class Functor, class T>(const Policy& policy,
                                                                   const Functor& functor, T& total) {
-    detail::Launcher launcher(policy.space(), any_machine<TypeParam>(random));
-    detail::scanning::scan_on_device("scan", launcher,
-                                     detail::scanning::Steps<Policy, Functor, T>(policy, functor),
-                                     detail::delivery_of<TypeParam>(total));
+    detail::Launcher launcher(policy.space(), any_machine<Exec>(random));
+    const scanning::Steps<Policy, Functor, T> steps(policy, functor);
+    if constexpr (InOnePass && sizeof(T) <= 8)
+      scanning::scan_in_one_pass("scan", launcher, steps, detail::delivery_of<Exec>(total));
+    else
+      scanning::scan_in_two_passes("scan", launcher, steps, detail::delivery_of<Exec>(total));
   };
-  check_random_scans<TypeParam>(random, 12, longest_for_teams<TypeParam>(), in_teams);
+  check_random_scans<Exec>(random, 12, longest_for_teams<Exec>(), in_teams);
+}
+
+TYPED_TEST(Scan, MatchesASerialLoopInTwoPassesInTeams) { check_scans_in_teams<TypeParam, false>(2); }
+
+TYPED_TEST(Scan, MatchesASerialLoopInOnePassInTeams) {
+  if constexpr (is_device<TypeParam> && !detail::teams_may_wait<TypeParam>)
+    GTEST_SKIP() << "its teams must not wait for each other";
+  else
+    check_scans_in_teams<TypeParam, true>(4);
 }
 
 template <class Exec>

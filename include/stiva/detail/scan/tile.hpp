@@ -3,19 +3,21 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/compiler.hpp>
 #include <stiva/detail/launch/teams.hpp>
 
 namespace stiva::detail::scanning {
 
 /// The most values that a thread has in a tile. Odd, so that the threads' runs start in different banks.
 template <class V>
-inline constexpr int max_depth = sizeof(V) <= 4    ? 15
-                                 : sizeof(V) <= 8  ? 9
+inline constexpr int max_depth = sizeof(V) <= 4    ? 23
+                                 : sizeof(V) <= 8  ? 15
                                  : sizeof(V) <= 24 ? 3
                                                    : 1;
 
 /// Threads whose totals one of them scans. Odd for the same reason.
 inline constexpr int group_size = 17;
+static_assert(group_size * group_size >= max_team_size);
 
 KOKKOS_INLINE_FUNCTION constexpr int group_count(int threads) {
   return (threads + group_size - 1) / group_size;
@@ -48,32 +50,68 @@ struct Tile {
         totals(groups + group_count(threads)),
         cells(totals + threads) {}
 
-  /// Turns `depth` cells per thread into exclusive prefixes that start from the carry, and moves that on.
-  /// Before and after, a thread touches only the cells lane, lane + lanes, and so on.
+  // The two sweeps turn `depth` cells per thread into exclusive prefixes that start from the carry, and move
+  // that on. Before and after, a thread touches only the cells lane, lane + lanes, and so on.
+
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void scan(const Team& team, int depth) const {
+  KOKKOS_FORCEINLINE_FUNCTION void sweep_up(const Team& team, int depth) const {
     team.team_barrier();
-    Value* const mine = cells + lane * depth;
-    Value total = mine[0];
-    for (int k = 1; k < depth; ++k) steps.join(total, mine[k]);
-    totals[lane] = total;
+    const Value* const mine = cells + lane * depth;
+    Value own = mine[0];
+    for (int k = 1; k < depth; ++k) steps.join(own, mine[k]);
+    totals[lane] = own;
     team.team_barrier();
     if (const int first = lane * group_size; first < lanes)
-      groups[lane] = scan_run(totals + first, Kokkos::min(lanes - first, +group_size), steps.start());
-    team.team_barrier();
-    if (lane == 0) *carry = scan_run(groups, group_count(lanes), *carry);
-    team.team_barrier();
-    Value prefix = groups[lane / group_size];
-    steps.join(prefix, totals[lane]);
-    scan_run(mine, depth, prefix);
+      groups[lane] = scan_run<true>(totals + first, 1, lanes - first, steps.start());
     team.team_barrier();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Value scan_run(Value* run, int length, Value prefix) const {
-    for (int k = 0; k < length; ++k) {
-      const Value term = run[k];
-      run[k] = prefix;
+  /// Of the whole tile, between the sweeps.
+  KOKKOS_FORCEINLINE_FUNCTION Value total() const {
+    return scan_run<false>(groups, 1, group_count(lanes), steps.start());
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void sweep_down(const Team& team, int depth) const {
+    if (lane == 0) *carry = scan_run<true>(groups, 1, group_count(lanes), *carry);
+    team.team_barrier();
+    Value prefix = groups[lane / group_size];
+    steps.join(prefix, totals[lane]);
+    Value* const mine = cells + lane * depth;
+    for (int k = 0; k < depth; ++k) {
+      const Value term = mine[k];
+      mine[k] = prefix;
       steps.join(prefix, term);
+    }
+    team.team_barrier();
+  }
+
+  /// The join of each thread's `own`, in thread 0. `values` has room for them.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Value join_all(const Team& team, Value* values, const Value& own) const {
+    values[lane] = own;
+    team.team_barrier();
+    if (const int first = lane * group_size; first < lanes)
+      values[first] = scan_run<false>(values + first, 1, lanes - first, steps.start());
+    team.team_barrier();
+    return lane == 0 ? scan_run<false>(values, group_size, group_count(lanes), steps.start()) : own;
+  }
+
+  /// Joins up to a group of values to `prefix`, and if it `Writes` replaces each by what came before it.
+  template <bool Writes>
+  KOKKOS_FORCEINLINE_FUNCTION Value scan_run(Value* run, int pitch, int length, Value prefix) const {
+    const auto take = [&](int k) {
+      const Value term = run[k * pitch];
+      if constexpr (Writes) run[k * pitch] = prefix;
+      steps.join(prefix, term);
+    };
+    // The whole team waits for this, so the loads of small values must not wait for each other.
+    if (sizeof(Value) <= 8 && length >= group_size - 1) {
+      STIVA_DETAIL_UNROLL
+      for (int k = 0; k < group_size - 1; ++k) take(k);
+      if (length >= group_size) take(group_size - 1);
+    } else {
+      for (int k = 0; k < Kokkos::min(length, +group_size); ++k) take(k);
     }
     return prefix;
   }
