@@ -19,11 +19,14 @@ struct Keyed {
 
   Kokkos::View<double*> x = signs<double>(elements);
   Kokkos::View<int*> keys{"keys", elements};
-  Kokkos::View<double*> ours, theirs;
+  Kokkos::View<double*> ours, theirs, doubled;
   Kokkos::Experimental::ScatterView<double*> scatter;  ///< made once, with its copies on a CPU
 
   Keyed(int log2_keys, bool is_sorted)
-      : ours("ours", 1 << log2_keys), theirs("theirs", 1 << log2_keys), scatter(theirs) {
+      : ours("ours", 1 << log2_keys),
+        theirs("theirs", 1 << log2_keys),
+        doubled("doubled", 1 << log2_keys),
+        scatter(theirs) {
     draw(log2_keys, is_sorted);
   }
   void draw(int log2_keys, bool is_sorted) const {
@@ -42,6 +45,26 @@ struct Keyed {
     const auto value = x;
     scatter_add(
         "stiva", elements, KOKKOS_LAMBDA(int i, Scatter<double>& into) { into.add(key(i), value(i)); }, ours);
+    Kokkos::fence();
+  }
+  void reproducibly() const {
+    const auto key = keys;
+    const auto value = x;
+    scatter_add(
+        "stiva", elements, reproducible,
+        KOKKOS_LAMBDA(int i, Scatter<double>& into) { into.add(key(i), value(i)); }, theirs);
+    Kokkos::fence();
+  }
+  void into_both() const {
+    const auto key = keys;
+    const auto value = x;
+    scatter_add(
+        "stiva", elements,
+        KOKKOS_LAMBDA(int i, Scatter<double>& first, Scatter<double>& second) {
+          first.add(key(i), value(i));
+          second.add(key(i), 2 * value(i));
+        },
+        theirs, doubled);
     Kokkos::fence();
   }
   void by_scatter_view() {
@@ -91,6 +114,22 @@ void add_keys(int log2_keys, bool is_sorted) {
         require(state, work.agrees([&] { work.by_scatter_view(); }), "the two results differ");
       },
       7);
+  add_benchmark(
+      "scatter_add_reproducible/" + row + "/vs_plain",
+      [=](benchmark::State& state) {
+        const Keyed work(log2_keys, is_sorted);
+        compare(state, at_least(1.0 / 3), [&] { work.reproducibly(); }, [&] { work.by_scatter_add(); });
+        require(state, work.agrees([&] { work.reproducibly(); }), "the two results differ");
+      },
+      5);
+  add_benchmark(
+      "scatter_add_two_outputs/" + row + "/vs_two_calls",
+      [=](benchmark::State& state) {
+        const Keyed work(log2_keys, is_sorted);
+        compare(state, no_target, [&] { work.into_both(); }, [&] { work.by_scatter_add(); }, 2);
+        require(state, work.agrees([&] { work.into_both(); }), "the two results differ");
+      },
+      5);
   if (!on_gpu) return;
   add_benchmark("scatter_add/" + row + "/vs_limit", [=](benchmark::State& state) {
     const Keyed work(log2_keys, is_sorted);

@@ -77,8 +77,9 @@ TYPED_TEST(ByKeys, AddEachValueOnceInSeveralPasses) {
     machine.cache_bytes = 2 * (std::size_t{bytes} / passes + 1);
     ASSERT_EQ(scattering::key_passes(machine, bytes), passes);
     const auto out = view_of<TypeParam>(std::vector<double>(key_count, 77));
-    scattering::reduce_by_key<detail::reduction::Convert<detail::reduction::Sum<double>>>(
+    scattering::reduce_by_key(
         "sum", exec, machine, scattering::FloatingSum<double>{scattering::FixedPointFormat(length)},
+        detail::reduction::Convert<detail::reduction::Sum<double>>(),
         view_of<TypeParam>(std::vector<double>(length, 0.5)), view_of<TypeParam>(keys), false, out);
     EXPECT_THAT(values_of(out), testing::Each(3.5));
   }

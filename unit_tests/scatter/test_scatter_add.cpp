@@ -51,12 +51,16 @@ void check_random_scatters(Random& random, int rounds, std::int64_t longest, con
   }
 }
 
+using OneOutput = std::integer_sequence<int, 0>;
+
 template <class Exec, class Out>
 auto job_for(int length, const Spread<Exec>& functor, const Out& out) {
   namespace scattering = detail::scattering;
   const auto box = detail::box_of(Kokkos::RangePolicy<Exec>(0, length));
-  return scattering::ScatterJob<double, scattering::Add, 1, std::remove_const_t<decltype(box)>, void,
-                                Spread<Exec>>{box, {out.data(), detail::shape_of(out)}, functor};
+  using Deposits = scattering::Deposits<void, Spread<Exec>, OneOutput, double>;
+  using Output = scattering::Destination<double, scattering::Add, 1>;
+  return scattering::ScatterJob<std::remove_const_t<decltype(box)>, Deposits, detail::NoFaults, Output>{
+      box, {{scattering::destination_for(Exec(), out)}}, {functor}, {}};
 }
 
 STIVA_BACKEND_SUITE(ScatterAdd);
@@ -72,7 +76,7 @@ TYPED_TEST(ScatterAdd, MatchesASerialLoopInTeams) {
   const TypeParam exec;
   check_random_scatters<TypeParam>(random, 30, longest_for_teams<TypeParam>(), [&](const auto&... arguments) {
     detail::Launcher launcher(exec, any_machine<TypeParam>(random));
-    detail::scattering::scatter_on_device("spread", launcher, job_for(arguments...));
+    detail::scattering::scatter_on_device("spread", launcher, job_for(arguments...), OneOutput());
   });
 }
 
@@ -81,7 +85,7 @@ TEST(ScatterAddOnAHost, MatchesASerialLoopWithAnyNumberOfThreads) {
   const HostExec exec;
   check_random_scatters<HostExec>(random, 30, 100'000, [&](const auto&... arguments) {
     detail::Launcher launcher(exec, {.multiprocessors = static_cast<int>(1 + any_length(random, 500))});
-    detail::scattering::scatter_on_host("spread", launcher, job_for(arguments...));
+    detail::scattering::scatter_on_host("spread", launcher, job_for(arguments...), OneOutput());
   });
 }
 
@@ -90,10 +94,10 @@ TEST(ScatterAddOnAHost, TakesBoundedMemory) {
   for (const int threads : {1, 2, 16, 256, 100'000}) {
     for (const std::int64_t span : {1, 1000, 1 << 20, 1 << 30}) {
       for (const bool widened : {false, true}) {
-        const auto plan =
-            detail::scattering::host_scatter(threads, std::int64_t{1} << 40, span, widened, 8, outbox_bytes);
-        EXPECT_LE(plan.copies * plan.copy_length * 8 + (plan.has_outboxes ? plan.tasks * outbox_bytes : 0),
-                  bound);
+        const std::int64_t copy_bytes = 8 * detail::scattering::copy_length<double>(span);
+        const auto plan = detail::scattering::host_scatter(threads, std::int64_t{1} << 40, span, widened,
+                                                           copy_bytes, outbox_bytes);
+        EXPECT_LE(plan.copies * copy_bytes + (plan.has_outboxes ? plan.tasks * outbox_bytes : 0), bound);
         EXPECT_GE(plan.tasks, std::min(threads, 256));
       }
     }

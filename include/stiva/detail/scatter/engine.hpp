@@ -8,20 +8,33 @@
 
 namespace stiva::detail::scattering {
 
-/// Combines what the functor adds into the output.
-template <class Combine, int Rank, class Policy, class Functor, class T, class Reporter = NoFaults>
-void scatter(const std::string& label, const Policy& policy, const Functor& functor, const Output<T>& output,
-             const Reporter& faults = {}) {
+/// Calls `functor(sinks, indices...)` over the policy, and combines what it adds into the outputs.
+template <class Policy, class Functor, class Reporter, class... Destinations>
+void scatter(const std::string& label, const Policy& policy, const Functor& functor, const Reporter& faults,
+             const Destinations&... outputs) {
   using Exec = typename Policy::execution_space;
-  using Box = decltype(box_of(policy));
-  const ScatterJob<T, Combine, Rank, Box, typename Policy::work_tag, Functor, Reporter> job{
-      box_of(policy), output, functor, faults};
+  using Job = ScatterJob<decltype(box_of(policy)), Functor, Reporter, Destinations...>;
+  const Job job{box_of(policy), {{outputs}...}, functor, faults};
   if (job.box.size() == 0) return;
   Launcher<Exec> launcher(policy.space());
   if constexpr (is_device<Exec>)
-    scatter_on_device(label, launcher, job);
+    scatter_on_device(label, launcher, job, typename Job::Indices());
   else
-    scatter_on_host(label, launcher, job);
+    scatter_on_host(label, launcher, job, typename Job::Indices());
+}
+
+struct ClearWords {
+  std::uint64_t* words;
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const { words[i] = 0; }
+};
+
+/// Workspace that is all zero, for sums in any order.
+template <class Exec>
+std::uint64_t* cleared_words(const char* label, const Exec& exec, Workspace<Exec>& workspace,
+                             std::int64_t count) {
+  auto* const words = static_cast<std::uint64_t*>(workspace.device(count * sizeof(std::uint64_t), label));
+  Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), ClearWords{words});
+  return words;
 }
 
 }  // namespace stiva::detail::scattering

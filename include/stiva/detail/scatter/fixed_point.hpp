@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 #include <Kokkos_Core.hpp>
@@ -24,8 +23,8 @@ class FixedPointFormat {
   /// The two words then keep at least a double's 53 bits of the greatest value.
   static constexpr std::int64_t max_count = (std::int64_t{1} << 35) - 1;
 
-  explicit FixedPointFormat(std::int64_t count)
-      : bits_(Kokkos::min(62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count))), 52)) {}
+  KOKKOS_FORCEINLINE_FUNCTION explicit FixedPointFormat(std::uint64_t count)
+      : bits_(Kokkos::min(62 - static_cast<int>(Kokkos::Experimental::bit_width_builtin(count)), 52)) {}
 
   /// Biased. Zero and subnormals have the scale of the least normal number.
   KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t exponent_of(double x) {

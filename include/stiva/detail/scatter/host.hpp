@@ -5,11 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <tuple>
+#include <utility>
 
+#include <stiva/detail/launch/launcher.hpp>
 #include <stiva/detail/launch/range.hpp>
 #include <stiva/detail/scatter/sink.hpp>
 
-// A scatter on a CPU. Each task has neighbouring indices, and a private copy of the output or an Outbox.
+// A scatter on a CPU. Each task has neighbouring indices, and a private copy of each output or an Outbox.
 
 namespace stiva::detail::scattering {
 
@@ -20,84 +23,141 @@ struct HostScatter {
   std::int64_t tasks;
   bool has_outboxes;
   std::int64_t copies;  ///< with outboxes, none or one for all; otherwise the tasks' own
-  std::int64_t copy_length;
 };
 
-/// Where values are `widened`, they go to copies rather than to the output wherever that pays.
+/// Two lines, which some processors fetch together, lie between copies.
+template <class Cell>
+constexpr std::int64_t copy_length(std::int64_t span) {
+  constexpr std::int64_t per_line = divide_up(128, sizeof(Cell));
+  return (divide_up(span, per_line) + 1) * per_line;
+}
+
+/// The sizes are of all outputs together. Where values are `widened`, they go to copies rather than to the
+/// output wherever that pays.
 STIVA_API HostScatter host_scatter(int threads, std::int64_t indices, std::int64_t span, bool widened,
-                                   std::size_t element_bytes, std::size_t outbox_bytes);
+                                   std::size_t copy_bytes, std::size_t outbox_bytes);
+
+/// One output, with its copies and its tasks' batches.
+template <class T, class Combine>
+class HostOutput {
+ public:
+  using Cell = Wide<T>;
+  using OwnOutbox = Outbox<T, Combine>;
+  static constexpr std::size_t outbox_bytes = OwnOutbox::deposit_count * sizeof(Deposit<T>);
+
+  template <int Rank, class Exec>
+  HostOutput(const Destination<T, Combine, Rank>& output, const HostScatter& plan, Workspace<Exec>& workspace)
+      : data_(output.data),
+        span_(output.span()),
+        count_(plan.has_outboxes && !is_widened<T> ? 0 : plan.copies) {
+    const auto take = [&](std::size_t bytes) {
+      return bytes == 0 ? nullptr : workspace.device(bytes, "stiva::scatter");
+    };
+    copies_ = static_cast<Cell*>(take(count_ * copy_length<Cell>(span_) * sizeof(Cell)));
+    if (plan.has_outboxes) deposits_ = static_cast<Deposit<T>*>(take(plan.tasks * outbox_bytes));
+  }
+
+  /// Cleared. The last task may have the output itself.
+  Cell* cells_of(std::int64_t task) const {
+    if constexpr (!is_widened<T>) {
+      if (task >= count_) return data_;
+    }
+    Cell* const cells = copies_ + task * copy_length<Cell>(span_);
+    std::fill_n(cells, span_, Cell());
+    return cells;
+  }
+
+  OwnOutbox outbox_of(std::int64_t task) const {
+    return {data_, copies_, span_, deposits_ + task * OwnOutbox::deposit_count};
+  }
+
+  template <class Exec>
+  void clear_shared_copy(const Exec& exec) const {
+    for_each_block(exec, [&](std::int64_t first, std::int64_t end) {
+      std::fill(copies_ + first, copies_ + end, Cell());
+    });
+  }
+
+  template <class Exec>
+  void add_copies(const Exec& exec) const {
+    for_each_block(exec, [&, length = copy_length<Cell>(span_)](std::int64_t first, std::int64_t end) {
+      for (std::int64_t copy = 1; copy < count_; ++copy) {
+        for (std::int64_t i = first; i < end; ++i) Combine::plainly(copies_[i], copies_[copy * length + i]);
+      }
+      for (std::int64_t i = first; i < end; ++i) {
+        if (copies_[i] != Cell()) Combine::plainly(data_[i], static_cast<T>(copies_[i]));
+      }
+    });
+  }
+
+ private:
+  template <class Exec, class Work>
+  void for_each_block(const Exec& exec, const Work& work) const {
+    constexpr std::int64_t block = 1024;
+    const auto task = [&](std::int64_t index) { work(index * block, std::min((index + 1) * block, span_)); };
+    if (count_ > 0 && span_ > 0)
+      run_tasks("stiva::scatter", exec, divide_up(span_, block), TaskRef::to(task));
+  }
+
+  T* data_;
+  std::int64_t span_, count_;
+  Cell* copies_ = nullptr;
+  Deposit<T>* deposits_ = nullptr;
+};
+
+template <class T, class Combine, int Rank>
+Route<T, Combine> route_to(const Destination<T, Combine, Rank>& output, Wide<T>* cells) {
+  return {output, output.rank(), nullptr, 1, true, nullptr, cells};
+}
+template <class T, class Combine, int Rank>
+Route<T, Combine> route_to(const Destination<T, Combine, Rank>& output, Outbox<T, Combine>* outbox) {
+  return {output, output.rank(), nullptr, 1, false, outbox};
+}
 
 /// The job is a copy, which the compiler knows that no store changes. With the functor inlined, it also knows
-/// the route.
-template <bool IsPrivate, class Job, class T, class Combine>
-[[gnu::flatten]] void scatter_task(const Job job, std::int64_t task, std::int64_t tasks, Wide<T>* cells,
-                                   Outbox<T, Combine>* outbox) {
-  Route<T, Combine> route{job.output, job.rank(), nullptr, 1, IsPrivate, outbox, cells};
+/// the routes.
+template <class Job, int... I, class... Way>
+[[gnu::flatten]] void scatter_task(const Job job, std::integer_sequence<int, I...> /*outputs*/,
+                                   std::int64_t task, std::int64_t tasks, Way*... ways) {
+  typename Job::Routes routes{{route_to(pick<I>(job.outputs), ways)}...};
   const std::int64_t share = divide_up(job.box.size(), tasks);
   const std::int64_t end = std::min((task + 1) * share, job.box.size());
   // What is held back is not wide, so it must not grow for long.
-  const std::int64_t run = is_widened<T> && !IsPrivate ? 256 : share;
+  const std::int64_t run =
+      ((is_widened<typename Job::template Element<I>> && !pick<I>(routes).is_private) || ...) ? 256 : share;
   for (std::int64_t index = task * share; index < end;) {
-    Held<T> held;
+    typename Job::AllHeld held;
     for (const std::int64_t stop = std::min(index + run, end); index < stop; ++index)
-      job.visit(index, route, held);
-    route.send(held);
+      job.visit(index, routes, held);
+    (pick<I>(routes).send(pick<I>(held)), ...);
   }
-  route.report_bad_index(job.faults);
+  (pick<I>(routes).report_bad_index(job.faults), ...);
 }
 
-template <class Exec, class Job>
-void scatter_on_host(const std::string& label, Launcher<Exec>& launcher, const Job& job) {
-  using T = typename Job::Element;
-  using Combine = typename Job::Combiner;
-  using Cell = Wide<T>;
-  constexpr std::int64_t block = 1024;
-  constexpr std::size_t outbox_length = Outbox<T, Combine>::deposit_count;
-  const std::int64_t span = job.span();
-  const HostScatter plan = host_scatter(launcher.machine.multiprocessors, job.box.size(), span, is_widened<T>,
-                                        sizeof(Cell), outbox_length * sizeof(Deposit<T>));
-  const auto take = [&](std::size_t bytes) {
-    return bytes == 0 ? nullptr : launcher.workspace.device(bytes, "stiva::scatter");
-  };
-  auto* const copies = static_cast<Cell*>(take(plan.copies * plan.copy_length * sizeof(Cell)));
+template <class Exec, class Job, int... I>
+void scatter_on_host(const std::string& label, Launcher<Exec>& launcher, const Job& job,
+                     std::integer_sequence<int, I...> indices) {
+  using Outputs =
+      std::tuple<HostOutput<typename Job::template Element<I>, typename Job::template Combiner<I>>...>;
+  const HostScatter plan =
+      host_scatter(launcher.machine.multiprocessors, job.box.size(), (pick<I>(job.outputs).span() + ...),
+                   (is_widened<typename Job::template Element<I>> || ...),
+                   ((copy_length<Wide<typename Job::template Element<I>>>(pick<I>(job.outputs).span()) *
+                     sizeof(Wide<typename Job::template Element<I>>)) +
+                    ...),
+                   (std::tuple_element_t<I, Outputs>::outbox_bytes + ...));
+  const Outputs outputs{std::tuple_element_t<I, Outputs>(pick<I>(job.outputs), plan, launcher.workspace)...};
 
-  if (plan.has_outboxes) {
-    auto* const deposits = static_cast<Deposit<T>*>(take(plan.tasks * outbox_length * sizeof(Deposit<T>)));
-    const auto clear = [&](std::int64_t task) {
-      std::fill(copies + task * block, copies + std::min((task + 1) * block, span), Cell());
-    };
-    const auto scatter = [&](std::int64_t task) {
-      Outbox<T, Combine> outbox(job.output.data, copies, span, deposits + task * outbox_length);
-      scatter_task<false>(job, task, plan.tasks, nullptr, &outbox);
-      outbox.deliver_all();
-    };
-    if (plan.copies > 0)
-      run_tasks("stiva::scatter", launcher.exec, divide_up(span, block), TaskRef::to(clear));
-    run_tasks(label.c_str(), launcher.exec, plan.tasks, TaskRef::to(scatter));
-  } else {
-    const auto scatter = [&](std::int64_t task) {
-      Cell* cells = copies + task * plan.copy_length;
-      if (task < plan.copies)
-        std::fill_n(cells, span, Cell());
-      else if constexpr (!is_widened<T>)
-        cells = job.output.data;
-      scatter_task<true, Job, T, Combine>(job, task, plan.tasks, cells, nullptr);
-    };
-    run_tasks(label.c_str(), launcher.exec, plan.tasks, TaskRef::to(scatter));
-  }
-  if (plan.copies == 0 || span == 0) return;
-
-  const auto add_copies = [&](std::int64_t task) {
-    const std::int64_t first = task * block, end = std::min(first + block, span);
-    for (std::int64_t copy = 1; copy < plan.copies; ++copy) {
-      for (std::int64_t i = first; i < end; ++i)
-        Combine::plainly(copies[i], copies[copy * plan.copy_length + i]);
-    }
-    for (std::int64_t i = first; i < end; ++i) {
-      if (copies[i] != Cell()) Combine::plainly(job.output.data[i], static_cast<T>(copies[i]));
-    }
+  const auto scatter = [&](std::int64_t task) {
+    if (!plan.has_outboxes)
+      return scatter_task(job, indices, task, plan.tasks, std::get<I>(outputs).cells_of(task)...);
+    auto outboxes = std::make_tuple(std::get<I>(outputs).outbox_of(task)...);
+    scatter_task(job, indices, task, plan.tasks, &std::get<I>(outboxes)...);
+    (std::get<I>(outboxes).deliver_all(), ...);
   };
-  run_tasks("stiva::scatter", launcher.exec, divide_up(span, block), TaskRef::to(add_copies));
+  if (plan.has_outboxes) (std::get<I>(outputs).clear_shared_copy(launcher.exec), ...);
+  run_tasks(label.c_str(), launcher.exec, plan.tasks, TaskRef::to(scatter));
+  (std::get<I>(outputs).add_copies(launcher.exec), ...);
 }
 
 }  // namespace stiva::detail::scattering

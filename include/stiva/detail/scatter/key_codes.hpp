@@ -6,14 +6,17 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/layout/sequence.hpp>
 #include <stiva/detail/scatter/fixed_point.hpp>
 #include <stiva/detail/scatter/sink.hpp>
+#include <stiva/reduce_results.hpp>
 
 // Reductions by key, as words that add up, or have a greatest, the same in any order. A code has:
 //
-//   Combine, words, scales           per key; the scales are found in a first pass
-//   put(key, x, scales, sink)        adds the words of one value
-//   result(words, scales)            from those of one key
+//   Combine, words, Scale, scales        per key; a first pass finds the greatest of each scale
+//   scale_of(x, part)
+//   put(key, index, x, scales, sink)     adds the words of one value
+//   result(words, scales)                from those of one key
 //
 // The last word of a minimum or maximum is 0 only for an empty key, if its output needs to know.
 
@@ -23,14 +26,15 @@ namespace stiva::detail::scattering {
 template <class Total, class Term>
 struct IntegerSum {
   using Combine = Add;
+  using Scale = std::uint32_t;
   static constexpr int words = 1, scales = 0;
 
   template <class T, class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, const T& x, const std::uint32_t* /*scales*/,
-                                       Sink& sink) const {
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, std::int64_t /*index*/, const T& x,
+                                       const Scale* /*scales*/, Sink& sink) const {
     add_at(sink, key, static_cast<std::uint64_t>(Term()(x, key)));
   }
-  KOKKOS_FORCEINLINE_FUNCTION Total result(const std::uint64_t* word, const std::uint32_t* /*scales*/) const {
+  KOKKOS_FORCEINLINE_FUNCTION Total result(const std::uint64_t* word, const Scale* /*scales*/) const {
     return static_cast<Total>(*word);
   }
 };
@@ -38,6 +42,7 @@ struct IntegerSum {
 template <class Total>
 struct FloatingSum {
   using Combine = Add;
+  using Scale = std::uint32_t;
   static constexpr int scales = is_complex<Total> ? 2 : 1, words = 2 * scales;
 
   FixedPointFormat format;
@@ -49,17 +54,21 @@ struct FloatingSum {
     else
       return convert_value<double>(x);
   }
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static Scale scale_of(const T& x, int part) {
+    return FixedPointFormat::exponent_of(part_of(x, part));
+  }
 
   template <class T, class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, const T& x, const std::uint32_t* scale,
-                                       Sink& sink) const {
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, std::int64_t /*index*/, const T& x,
+                                       const Scale* scale, Sink& sink) const {
     for (int part = 0; part < scales; ++part) {
       const FixedPoint term = format.encode(part_of(x, part), scale[part]);
       add_at(sink, key * words + 2 * part, term.high);
       add_at(sink, key * words + 2 * part + 1, term.low);
     }
   }
-  KOKKOS_FORCEINLINE_FUNCTION Total result(const std::uint64_t* word, const std::uint32_t* scale) const {
+  KOKKOS_FORCEINLINE_FUNCTION Total result(const std::uint64_t* word, const Scale* scale) const {
     const double real = format.decode({word[0], word[1]}, scale[0]);
     if constexpr (is_complex<Total>) {
       using Real = typename Total::value_type;
@@ -75,6 +84,7 @@ struct FloatingSum {
 template <class Value, bool IsLeast, bool TellsEmpty>
 struct Extreme {
   using Combine = Greatest;
+  using Scale = std::uint32_t;
   static constexpr int words = TellsEmpty && std::is_integral_v<Value> && sizeof(Value) == 8 ? 2 : 1,
                        scales = 0;
   static constexpr std::uint64_t bias =
@@ -94,18 +104,43 @@ struct Extreme {
   }
 
   template <class T, class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, const T& x, const std::uint32_t* /*scales*/,
-                                       Sink& sink) const {
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, std::int64_t /*index*/, const T& x,
+                                       const Scale* /*scales*/, Sink& sink) const {
     add_at(sink, key * words, word_of(convert_value<Value>(x)));
     if constexpr (words == 2) add_at(sink, key * words + 1, 1);
   }
-  KOKKOS_FORCEINLINE_FUNCTION Value result(const std::uint64_t* word, const std::uint32_t* /*scales*/) const {
+  KOKKOS_FORCEINLINE_FUNCTION Value result(const std::uint64_t* word, const Scale* /*scales*/) const {
     if (*word == 0) return empty;
     const std::uint64_t rank = *word ^ turn;
     if constexpr (std::is_integral_v<Value>)
       return static_cast<Value>(rank ^ bias);
     else
       return static_cast<Value>(Kokkos::bit_cast<double>((rank & sign) != 0 ? rank ^ sign : ~rank));
+  }
+};
+
+/// The first pass finds each key's furthest value, and the second the lowest index that has it.
+template <class T, class Value, bool IsLeast>
+struct FirstExtreme {
+  using Combine = Greatest;
+  using Scale = std::uint64_t;
+  static constexpr int words = 1, scales = 1;
+
+  Sequence<T> values;
+  Extremum<T> empty;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Scale scale_of(const T& x, int /*part*/) {
+    const auto value = convert_value<Value>(x);
+    return Extreme<Value, IsLeast, false>::word_of(value == Value() ? Value() : value);  // -0 ties with 0
+  }
+  template <class Sink>
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, std::int64_t index, const T& x,
+                                       const Scale* furthest, Sink& sink) const {
+    if (scale_of(x, 0) == *furthest) add_at(sink, key, static_cast<std::uint64_t>(values.size - index));
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Extremum<T> result(const std::uint64_t* word, const Scale* /*furthest*/) const {
+    const std::int64_t index = values.size - static_cast<std::int64_t>(*word);
+    return *word == 0 ? empty : Extremum<T>{values[index], index};
   }
 };
 

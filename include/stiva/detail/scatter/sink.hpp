@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include <Kokkos_Core.hpp>
 
@@ -10,6 +12,7 @@
 #include <stiva/detail/launch/box.hpp>
 #include <stiva/detail/launch/faults.hpp>
 #include <stiva/detail/launch/functor.hpp>
+#include <stiva/detail/launch/results.hpp>
 #include <stiva/detail/layout/shape.hpp>
 #include <stiva/detail/scatter/outbox.hpp>
 
@@ -41,8 +44,8 @@ struct Greatest {
   }
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION static void atomically(T& to, const T& value) {
-    // Loading first would save nothing: a thread waits for an atomic load, and not for an update.
-    Kokkos::atomic_max(&to, value);
+    // Few values are a new greatest, and a load is faster than an atomic.
+    if (value > load_relaxed(&to)) Kokkos::atomic_max(&to, value);
   }
 };
 
@@ -51,6 +54,19 @@ struct Output {
   T* data;
   Shape shape;
   std::int64_t begin[max_rank] = {};  ///< the lowest indices
+};
+
+/// An output, and how values combine in it. Rank is -1 where the View's type does not tell it.
+template <class T, class Combine, int Rank>
+struct Destination : Output<T> {
+  using Element = T;
+  using Combiner = Combine;
+
+  int width = 1;  ///< the elements that each index has
+
+  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return Rank < 0 ? this->shape.rank : Rank; }
+  /// A private copy covers the gaps between the elements too, which stay zero and so are never added.
+  std::int64_t span() const { return is_empty(this->shape) ? 0 : last_offset(this->shape) + width; }
 };
 
 /// A thread holds back the last value of each of its first calls for an index, in case the next index goes to
@@ -103,27 +119,32 @@ template <class T, class Combine>
 class Sink {
  public:
   KOKKOS_FORCEINLINE_FUNCTION Sink(Route<T, Combine>& route, Held<T>& held) : route_(route), held_(held) {}
-  Sink(const Sink&) = delete;
 
-  /// add(i, j, ..., value).
+  /// The offset for add(i, j, ..., value), or -1 for a bad index, which the Route notes.
   template <class... Arguments>
-  KOKKOS_FORCEINLINE_FUNCTION void add(const Arguments&... arguments) {
-    static_assert(sizeof...(Arguments) >= 1 && sizeof...(Arguments) <= max_rank + 1,
-                  "stiva::Scatter::add takes an index for each dimension, and then a value");
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t locate(const Arguments&... arguments) {
     if (static_cast<int>(sizeof...(Arguments)) != route_.rank + 1)
       stop_program("stiva::Scatter::add takes an index for each dimension of the output, and then a value");
-    locate<0>(0, arguments...);
+    return offset_from<0>(0, arguments...);
   }
 
-  /// For Stiva's own functors, which check their offsets. A negative one adds nothing.
+  /// A negative offset adds nothing.
   KOKKOS_FORCEINLINE_FUNCTION friend void add_at(Sink& sink, std::int64_t offset, const T& value) {
-    sink.locate<0>(offset, value);
+    Deposit<T>& slot = sink.held_[sink.calls_++ % held_count];
+    if (sink.route_.is_private) {
+      if (offset >= 0) sink.route_.add_privately(offset, value);
+    } else if (slot.offset == offset) {
+      Combine::plainly(slot.value, value);
+    } else {
+      sink.route_.send(slot);
+      slot = {offset, value};
+    }
   }
 
  private:
   template <int Dimension, class Index, class Next, class... Rest>
-  KOKKOS_FORCEINLINE_FUNCTION void locate(std::int64_t offset, const Index& index, const Next& next,
-                                          const Rest&... rest) {
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset_from(std::int64_t offset, const Index& index,
+                                                       const Next& next, const Rest&... rest) {
     static_assert(!std::is_floating_point_v<Index>, "stiva::Scatter::add: indices must be integers");
     const Output<T>& output = route_.output;
     const auto wide = static_cast<std::int64_t>(index);
@@ -138,21 +159,12 @@ class Sink {
     } else if (offset >= 0) {
       offset += static_cast<std::int64_t>(place) * output.shape.stride[Dimension];
     }
-    locate<Dimension + 1>(offset, next, rest...);
+    return offset_from<Dimension + 1>(offset, next, rest...);
   }
 
   template <int Dimension, class Value>
-  KOKKOS_FORCEINLINE_FUNCTION void locate(std::int64_t offset, const Value& given) {
-    Deposit<T>& slot = held_[calls_++ % held_count];
-    const T value = convert_value<T>(given);
-    if (route_.is_private) {
-      if (offset >= 0) route_.add_privately(offset, value);
-    } else if (slot.offset == offset) {
-      Combine::plainly(slot.value, value);
-    } else {
-      route_.send(slot);
-      slot = {offset, value};
-    }
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset_from(std::int64_t offset, const Value& /*value*/) {
+    return offset;
   }
 
   Route<T, Combine>& route_;
@@ -160,31 +172,38 @@ class Sink {
   unsigned calls_ = 0;
 };
 
-/// A functor over a Box, and the output that it adds to. Rank is -1 where the type does not tell it.
-template <class T, class Combine, int Rank, class Box, class Tag, class Functor, class Reporter = NoFaults>
+/// A functor over a Box, and the outputs that it adds to.
+template <class Box, class Functor, class Reporter, class... Destinations>
 struct ScatterJob {
-  using Element = T;
-  using Combiner = Combine;
+  using Indices = std::make_integer_sequence<int, sizeof...(Destinations)>;
+  template <int I>
+  using Element = typename std::tuple_element_t<I, std::tuple<Destinations...>>::Element;
+  template <int I>
+  using Combiner = typename std::tuple_element_t<I, std::tuple<Destinations...>>::Combiner;
+  using Routes = Slots<Route<typename Destinations::Element, typename Destinations::Combiner>...>;
+  using AllHeld = Slots<Held<typename Destinations::Element>...>;
+  using Sinks = Slots<Sink<typename Destinations::Element, typename Destinations::Combiner>...>;
 
   Box box;
-  Output<T> output;
+  Slots<Destinations...> outputs;
   Functor functor;
-  Reporter faults = {};
+  Reporter faults;
 
-  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return Rank < 0 ? output.shape.rank : Rank; }
-  /// A private copy covers the gaps between the elements too, which stay zero and so are never added.
-  std::int64_t span() const { return is_empty(output.shape) ? 0 : last_offset(output.shape) + 1; }
-
-  KOKKOS_FORCEINLINE_FUNCTION void visit(std::int64_t flat_index, Route<T, Combine>& route,
-                                         Held<T>& held) const {
+  KOKKOS_FORCEINLINE_FUNCTION void visit(std::int64_t flat_index, Routes& routes, AllHeld& held) const {
     std::int64_t point[Box::rank];
     box.locate(flat_index, point);
-    Sink<T, Combine> sink(route, held);
-    Box::add(*this, sink, point);
+    Sinks sinks = sinks_for(routes, held, Indices());
+    Box::add(*this, sinks, point);
   }
   template <class... Index>
-  KOKKOS_FORCEINLINE_FUNCTION void add(Sink<T, Combine>& sink, const Index&... index) const {
-    call_with_tag<Tag>(functor, index..., sink);
+  KOKKOS_FORCEINLINE_FUNCTION void add(Sinks& sinks, const Index&... index) const {
+    functor(sinks, index...);
+  }
+
+  template <int... I>
+  KOKKOS_FORCEINLINE_FUNCTION static Sinks sinks_for(Routes& routes, AllHeld& held,
+                                                     std::integer_sequence<int, I...> /*outputs*/) {
+    return {{{pick<I>(routes), pick<I>(held)}}...};
   }
 };
 
