@@ -41,6 +41,15 @@ struct PeakReport {
   std::vector<LabelUsage> live_at_peak;  ///< largest first
 };
 
+/// The TeamScratch objects with one label. Both sizes are bytes for each team.
+struct TeamScratchUsage {
+  std::string label;
+  std::size_t given = 0;  ///< the most that one was made with
+  std::size_t peak = 0;   ///< the most that a team has held, and so the size to ask for
+
+  friend bool operator==(const TeamScratchUsage&, const TeamScratchUsage&) = default;
+};
+
 struct CopyCount {
   std::size_t calls = 0;
   std::size_t bytes = 0;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <stiva/detail/memory/copy_ledger.hpp>
+#include <stiva/detail/memory/team_ledger.hpp>
 #include <stiva/figures.hpp>
 #include <stiva/pool.hpp>
 
@@ -22,8 +23,12 @@ inline void reset_peak() { global_pool().reset_peak(); }
 
 inline std::vector<PeakReport> peak_reports() { return global_pool().peak_reports(); }
 
-/// A table for each memory space, with the labels that were live at its peak; then the copies.
+/// A table for each memory space, with the labels that were live at its peak; then team scratch and the
+/// copies.
 inline void report_peak_usage(std::ostream& out = std::cout) { global_pool().report_peak_usage(out); }
+
+/// By label, of the kernels that have finished.
+inline std::vector<TeamScratchUsage> team_scratch_usage() { return detail::team_peaks(); }
 
 inline CopyCounts copy_counts() { return detail::counted_copies(); }
 

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-target_sources(stiva PRIVATE fallback.cpp faults.cpp grid.cpp mailbox.cpp teams.cpp tools.cpp)
+target_sources(stiva PRIVATE fallback.cpp faults.cpp grid.cpp mailbox.cpp team_stack.cpp teams.cpp tools.cpp)

@@ -21,9 +21,9 @@ CopyCount count_of(CopyDirection direction) {
 
 }  // namespace
 
-void count_copy(CopyDirection direction, std::size_t bytes) noexcept {
-  counter_of(direction).calls.fetch_add(1, std::memory_order_relaxed);
-  counter_of(direction).bytes.fetch_add(bytes, std::memory_order_relaxed);
+void count_copies(CopyDirection direction, const CopyCount& count) noexcept {
+  counter_of(direction).calls.fetch_add(count.calls, std::memory_order_relaxed);
+  counter_of(direction).bytes.fetch_add(count.bytes, std::memory_order_relaxed);
 }
 
 CopyCounts counted_copies() noexcept {

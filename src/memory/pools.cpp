@@ -65,8 +65,12 @@ std::vector<PeakReport> workspace_reports() {
   return all;
 }
 
-[[maybe_unused]] const bool has_final_report =
-    (detail::set_final_report([] { global_pool().report_peak_usage(); }), true);
+void report_at_finalize() {
+  Kokkos::fence("stiva::report");  // kernels raise the peaks of team scratch
+  global_pool().report_peak_usage();
+}
+
+[[maybe_unused]] const bool has_final_report = (detail::set_final_report(report_at_finalize), true);
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include <stiva/detail/memory/copy_ledger.hpp>
+#include <stiva/detail/memory/team_ledger.hpp>
 #include <stiva/detail/support/text.hpp>
 
 #include "support/table.hpp"
@@ -62,6 +63,14 @@ std::string format_workspaces(const std::vector<PeakReport>& reports) {
   return rows.size() == 1 ? "" : '\n' + format_table(rows);
 }
 
+std::string format_team_scratch(const std::vector<TeamScratchUsage>& labels) {
+  std::vector<TableRow> rows{{"Team scratch", "Given", "Peak", "Bytes to ask for"}};
+  for (const TeamScratchUsage& usage : labels)
+    rows.push_back({printable(usage.label), format_size(usage.given), format_size(usage.peak),
+                    std::to_string(usage.peak)});
+  return rows.size() == 1 ? "" : '\n' + format_table(rows);
+}
+
 std::string format_copies(const CopyCounts& counts) {
   std::vector<TableRow> rows{{"Copies", "Calls", "Size"}};
   const auto add = [&](const char* direction, const CopyCount& count) {
@@ -96,7 +105,8 @@ std::string format_peaks(const std::vector<PeakReport>& reports) {
 
 std::string format_global_extras(const std::vector<PeakReport>& reports,
                                  const std::vector<PeakReport>& workspaces) {
-  return format_workspaces(workspaces) + format_copies(counted_copies()) + format_reserve_advice(reports);
+  return format_team_scratch(team_peaks()) + format_workspaces(workspaces) + format_copies(counted_copies()) +
+         format_reserve_advice(reports);
 }
 
 }  // namespace stiva::detail

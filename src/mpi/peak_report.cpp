@@ -84,6 +84,28 @@ void add_packed_reports(std::map<std::string, SpaceSummary>& summaries, int rank
   }
 }
 
+std::string pack_own_team_scratch() {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  for (const TeamScratchUsage& usage : team_scratch_usage()) text << std::quoted(usage.label) << usage.peak;
+  return text.str();
+}
+
+void write_team_scratch(std::ostream& out, const std::vector<std::string>& packed) {
+  const auto ranks = static_cast<int>(packed.size());
+  std::map<std::string, Spread> peaks;
+  for (int rank = 0; rank < ranks; ++rank) {
+    std::istringstream text(packed[rank]);
+    text.imbue(std::locale::classic());
+    std::size_t peak = 0;
+    for (std::string label; text >> std::quoted(label) >> peak;) peaks[label].add(rank, peak);
+  }
+  std::vector<detail::TableRow> rows{{"", "minimum", "mean", "maximum", "on rank", "bytes to ask for"}};
+  for (const auto& [label, peak] : peaks)
+    rows.emplace_back(peak.row(ranks, detail::quote(label))).push_back(std::to_string(peak.maximum()));
+  if (!peaks.empty()) out << "\nTeam scratch\n" << detail::format_table(rows);
+}
+
 void write_summary(std::ostream& out, const std::string& name, const SpaceSummary& space, int ranks) {
   std::vector<detail::TableRow> rows{{"", "minimum", "mean", "maximum", "on rank"},
                                      space.peak.row(ranks, "peak"),
@@ -107,6 +129,7 @@ void write_summary(std::ostream& out, const std::string& name, const SpaceSummar
 void mpi::report_peak_usage(MPI_Comm comm, std::ostream& out) {
   const detail::mpi::Communicator ranks("stiva::mpi::report_peak_usage", comm);
   const std::vector<std::string> packed = ranks.gather(pack_own_reports());
+  const std::vector<std::string> team_scratch = ranks.gather(pack_own_team_scratch());
   if (ranks.rank() != 0) return;
 
   std::map<std::string, SpaceSummary> summaries;
@@ -117,6 +140,7 @@ void mpi::report_peak_usage(MPI_Comm comm, std::ostream& out) {
   report << "Stiva peak usage over " << detail::counted(ranks.size(), "rank") << '\n';
   if (summaries.empty()) report << "Nothing was taken.\n";
   for (const auto& [name, space] : summaries) write_summary(report, name, space, ranks.size());
+  write_team_scratch(report, team_scratch);
   out << report.str() << std::flush;
 }
 

@@ -21,4 +21,9 @@ struct LoanEvent {
 using LoanHook = void (*)(const LoanEvent*);
 inline constexpr const char* loan_hook_name = "stiva_profiler_loan_v1";
 
+/// For each label of a TeamScratch, in Kokkos::finalize. The label is not terminated.
+using TeamScratchHook = void (*)(const char* label, std::uint64_t label_size, std::uint64_t given_bytes,
+                                 std::uint64_t peak_bytes);
+inline constexpr const char* team_scratch_hook_name = "stiva_profiler_team_scratch_v1";
+
 }  // namespace stiva::pool

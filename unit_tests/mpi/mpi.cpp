@@ -14,6 +14,7 @@
 #include <stiva/detail/support/text.hpp>
 #include <stiva/mpi.hpp>
 #include <stiva/scratch.hpp>
+#include <stiva/team_scratch.hpp>
 #include <stiva/usage.hpp>
 
 #include "exact/inputs.hpp"
@@ -129,6 +130,24 @@ std::string report_after_taking(const std::vector<std::pair<std::string, std::si
   std::ostringstream report;
   mpi::report_peak_usage(MPI_COMM_WORLD, report << std::hex);
   return report.str();
+}
+
+void take_in_a_team(int bytes) {
+  const TeamScratch space(HostExec(), "team \"work\"", 1000);
+  using Teams = Kokkos::TeamPolicy<HostExec>;
+  Kokkos::parallel_for(space.policy(Teams(1, 1)), [=](const Teams::member_type& team) {
+    std::ignore = TeamLock(space, team).view<char*>(bytes);
+  });
+}
+
+TEST(PeakReport, GivesTheTeamScratchToAskFor) {
+  take_in_a_team(100 + rank);
+  const std::string report = report_after_taking({});
+  const std::string most = std::to_string(99 + ranks);
+  if (rank == 0) {
+    EXPECT_THAT(report, ContainsRegex("work[^\n]* 100 B [^\n]* " + most + " B +" + std::to_string(ranks - 1) +
+                                      " +" + most + "\n"));
+  }
 }
 
 TEST(PeakReport, GivesMinimumMeanMaximumAndItsRank) {

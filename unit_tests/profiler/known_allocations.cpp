@@ -12,6 +12,7 @@
 
 #include <stiva/buffer.hpp>
 #include <stiva/scratch.hpp>
+#include <stiva/team_scratch.hpp>
 #include <stiva/usage.hpp>
 
 namespace {
@@ -112,6 +113,17 @@ void resized(const Exec& exec) {
   for (int step = 0; step < 5 * steps; ++step) const Bytes<Exec> flux("flux", 8 * mebibyte);
 }
 
+template <class Exec>
+void teams(const Exec& exec) {
+  using Teams = Kokkos::TeamPolicy<Exec>;
+  const stiva::TeamScratch space(exec, "<columns>", 4096);
+  Kokkos::parallel_for(
+      space.policy(Teams(exec, 10, 1)), KOKKOS_LAMBDA(const typename Teams::member_type& team) {
+        stiva::TeamLock scratch(space, team);
+        static_cast<void>(scratch.template view<double*>(team.league_rank()));
+      });
+}
+
 /// Three places with one label, and at one depth in the stack.
 template <class Exec>
 void unlabelled(const Exec& /*exec*/) {
@@ -138,6 +150,7 @@ struct Backend {
     const std::map<std::string, void (*)(const Exec&)> programs{{"plain", plain<Exec>},
                                                                 {"pooled", pooled<Exec>},
                                                                 {"nested", nested<Exec>},
+                                                                {"teams", teams<Exec>},
                                                                 {"fills", fills<Exec>},
                                                                 {"own_callbacks", own_callbacks<Exec>},
                                                                 {"resized", resized<Exec>},

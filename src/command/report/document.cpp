@@ -112,6 +112,16 @@ Section reserve(const Summary& summary) {
   return section;
 }
 
+Section team_scratch(const Summary& summary) {
+  Section section{.title = "Team scratch", .table = {{"Label", "Given", "Peak", "Bytes to ask for"}}};
+  for (const TeamScratchPeak& team : summary.team_scratch)
+    section.table.rows.push_back({label(team.label),
+                                  size(team.given_bytes),
+                                  size(team.peak_bytes),
+                                  {std::to_string(team.peak_bytes), team.peak_bytes}});
+  return section;
+}
+
 Cell direction(const CopyTotal& copy) {
   std::string words = copy.direction;
   std::ranges::replace(words, '_', ' ');
@@ -231,6 +241,7 @@ Document describe(const Summary& summary, std::size_t callers) {
     add_if_filled(rank_peaks(summary, space));
   }
   add(reserve(summary));
+  add_if_filled(team_scratch(summary));
   add(directions(summary));
   for (const auto make : {fences, uneven_labels, regions, labels, copies}) add_if_filled(make(summary));
   add(terms(summary));

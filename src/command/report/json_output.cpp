@@ -17,6 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, function, file, line, module, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, allocations, bytes, time_ns, saving_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionTotal, name, parent, calls, time_ns, allocations, bytes, loans,
                                    fences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TeamScratchPeak, label, given_bytes, peak_bytes)
 
 namespace {
 
@@ -151,7 +152,8 @@ std::string to_report_json(const Summary& summary) {
                     {"regions", summary.regions},
                     {"directions", array_of(summary.directions, direction_json)},
                     {"copies", summary.copies},
-                    {"fences", summary.fences}};
+                    {"fences", summary.fences},
+                    {"team_scratch", summary.team_scratch}};
   return to_ascii(report, 1) + '\n';
 }
 

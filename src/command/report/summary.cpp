@@ -92,6 +92,11 @@ void Summariser::add(const Profile& profile, Count rank) {
     add_to(total.count, fence.count);
     add_to(total.time_ns, fence.time_ns);
   }
+  for (const TeamScratchPeak& own : profile.team_scratch) {
+    TeamScratchPeak& most = team_scratch_[own.label];
+    most = {own.label, std::max(most.given_bytes, own.given_bytes),
+            std::max(most.peak_bytes, own.peak_bytes)};
+  }
 }
 
 void Summariser::add_labels(const Profile& profile) {
@@ -274,6 +279,7 @@ Summary Summariser::finish() {
   summary_.directions = largest_first(directions, &CopyTotal::bytes);
   summary_.copies = largest_first(copies_, &CopyTotal::bytes);
   summary_.fences = largest_first(fences_, &Fence::count);
+  summary_.team_scratch = largest_first(team_scratch_, &TeamScratchPeak::peak_bytes);
   summary_.gain = estimate_gain(summary_);
   return std::move(summary_);
 }

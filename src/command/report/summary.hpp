@@ -103,6 +103,7 @@ struct Summary {
   std::vector<CopyTotal> directions;
   std::vector<CopyTotal> copies;
   std::vector<Fence> fences;
+  std::vector<TeamScratchPeak> team_scratch;  ///< the most of any rank
 
   /// The value for STIVA_RESERVE; empty when no space needs any.
   std::string reserve_setting(Bytes SpaceTotal::* size) const;
@@ -137,6 +138,7 @@ class Summariser {
   std::map<std::pair<Index, std::string>, Index> region_indices_;
   std::map<std::tuple<std::string, std::string, std::string, std::string, bool>, CopyTotal> copies_;
   std::map<std::string, Fence> fences_;
+  std::map<std::string, TeamScratchPeak> team_scratch_;
 };
 
 }  // namespace stiva::profiler

@@ -56,10 +56,11 @@ STIVA_RECORD(Spans, STIVA_KEYS(region, thread, begin_ns, duration_ns))
 STIVA_RECORD(Detail, STIVA_KEYS(opening_rows, time_ns, label, bytes, spans))
 STIVA_RECORD(Copy, STIVA_KEYS(from_space, from_label, to_space, to_label, fill, count, bytes))
 STIVA_RECORD(Fence, STIVA_KEYS(name, count, time_ns))
+STIVA_RECORD(TeamScratchPeak, STIVA_KEYS(label, given_bytes, peak_bytes))
 STIVA_RECORD(Overflow, STIVA_KEYS(labels, regions, copies, fences))
 STIVA_RECORD(Profile, STIVA_KEYS(run, writer, process, overflow, spaces, labels, regions, copies, fences,
     spans)
-  STIVA_ADDED_KEYS(end, watch, failure, direct, frames, stacks, detail))
+  STIVA_ADDED_KEYS(end, watch, failure, direct, frames, stacks, detail, team_scratch))
 // clang-format on
 
 }  // namespace stiva::profiler

@@ -259,6 +259,13 @@ struct Fence {
   Nanoseconds time_ns = 0;
 };
 
+/// The TeamScratch objects with one label. Both sizes are for each team.
+struct TeamScratchPeak {
+  std::string label;
+  Bytes given_bytes = 0;
+  Bytes peak_bytes = 0;
+};
+
 /// Events that came when their table was full.
 struct Overflow {
   Count labels = 0;
@@ -285,6 +292,7 @@ struct Profile {
   std::vector<Frame> frames;
   std::vector<Stack> stacks;
   Detail detail;
+  std::vector<TeamScratchPeak> team_scratch;
 
   bool is_finished() const { return !end || end->is_finished(); }
 };

@@ -36,6 +36,7 @@ struct Event {
     PopRegion,
     CallAllocate,  ///< beneath Kokkos, like the next
     CallFree,
+    TeamScratch,
   };
 
   Type type = Type::Take;
@@ -48,6 +49,7 @@ struct Event {
   StackSample stack = {};
   Cost cost = {};
   std::uint64_t fence = 0;  ///< pairs the end of a fence with its beginning
+  Bytes given = 0;          ///< of team scratch, whose peak is `bytes`
 
   /// All that the event points to, for whoever copies it.
   std::array<std::string_view*, 5> texts() {

@@ -167,3 +167,11 @@ void stiva_profiler_loan_v1(const stiva::pool::LoanEvent* loan) {
           .bytes = loan->bytes,
           .memory = {text(loan->space), {loan->label, loan->label_size}, loan->address}});
 }
+
+void stiva_profiler_team_scratch_v1(const char* label, std::uint64_t label_size, std::uint64_t given_bytes,
+                                    std::uint64_t peak_bytes) {
+  record({.type = Type::TeamScratch,
+          .bytes = peak_bytes,
+          .memory = {"", {label, label_size}},
+          .given = given_bytes});
+}

@@ -36,5 +36,7 @@ void kokkosp_end_fence(std::uint64_t handle);
 void kokkosp_push_profile_region(const char* name);
 void kokkosp_pop_profile_region();
 void stiva_profiler_loan_v1(const stiva::pool::LoanEvent* loan);
+void stiva_profiler_team_scratch_v1(const char* label, std::uint64_t label_size, std::uint64_t given_bytes,
+                                    std::uint64_t peak_bytes);
 }
 #pragma GCC visibility pop

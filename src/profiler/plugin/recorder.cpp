@@ -42,6 +42,12 @@ void Recorder::add(const Event& event) {
       return calls_.allocate(event, stacks_.find(event.stack));
     case Event::Type::CallFree:
       return calls_.free(event);
+    case Event::Type::TeamScratch:
+      if (profile_.team_scratch.size() == max_labels)
+        ++profile_.overflow.labels;
+      else
+        profile_.team_scratch.push_back({std::string(event.memory.label), event.given, event.bytes});
+      return;
   }
 }
 

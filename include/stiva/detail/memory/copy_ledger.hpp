@@ -10,7 +10,7 @@ namespace stiva::detail {
 
 enum class CopyDirection { ToDevice, ToHost, OnDevice, OnHost };
 
-STIVA_API void count_copy(CopyDirection direction, std::size_t bytes) noexcept;
+STIVA_API void count_copies(CopyDirection direction, const CopyCount& count) noexcept;
 STIVA_API CopyCounts counted_copies() noexcept;
 STIVA_API void forget_copies() noexcept;
 
