@@ -77,7 +77,9 @@ struct DeepCopy {
       copy_with_kokkos(dst, src);
     } else {
       const Exec& exec = default_instance_of<Exec>();
-      between_fences([&] { DeepCopy<false>()(exec, static_cast<To&&>(dst), src); });
+      Kokkos::fence(fence_name);
+      // This copy is all that the second fence has to wait for.
+      if (!DeepCopy<false>::copy(exec, static_cast<To&&>(dst), src)) Kokkos::fence(fence_name);
     }
   }
 
@@ -87,18 +89,8 @@ struct DeepCopy {
     if constexpr (NeedsKokkos<Destination> || NeedsKokkos<From>) {
       copy_with_kokkos(exec, dst, src);
       if constexpr (Waits) exec.fence(name);
-    } else if constexpr (requires { requires std::is_same_v<To, ElementOf<From>&>; }) {
-      static_assert(may_have_rank<From>(0), "stiva::deep_copy: only a View of rank 0 goes into a variable");
-      run<Destination, Destination>(exec, operand_of_variable(std::addressof(dst), "a variable"),
-                                    operand_of(src));
-    } else if constexpr (!check_copy_types<Destination, From>()) {
-      return;
-    } else if constexpr (AnyView<From>) {
-      run<ElementOf<Destination>, ElementOf<From>>(exec, operand_of(dst), operand_of(src));
     } else {
-      using Value = ElementOf<Destination>;
-      const auto value = convert_value<Value>(src);
-      EngineFor<Exec>::fill(name, exec, operand_of(dst), &value, filler<Value>(), Waits);
+      copy(exec, static_cast<To&&>(dst), src);
     }
   }
 
@@ -115,16 +107,41 @@ struct DeepCopy {
   }
 
  private:
+  friend struct DeepCopy<!Waits>;
+
   static constexpr const char* name = Waits ? "stiva::deep_copy_and_wait" : "stiva::deep_copy";
 
+  /// Returns what Engine::copy does.
+  template <class Exec, class To, class From>
+  static bool copy(const Exec& exec, To&& dst, const From& src) {
+    using Destination = std::remove_cvref_t<To>;
+    if constexpr (requires { requires std::is_same_v<To, ElementOf<From>&>; }) {
+      static_assert(may_have_rank<From>(0), "stiva::deep_copy: only a View of rank 0 goes into a variable");
+      return run<Destination, Destination>(exec, operand_of_variable(std::addressof(dst), "a variable"),
+                                           operand_of(src));
+    } else if constexpr (!check_copy_types<Destination, From>()) {
+      return false;
+    } else if constexpr (AnyView<From>) {
+      return run<ElementOf<Destination>, ElementOf<From>>(exec, operand_of(dst), operand_of(src));
+    } else {
+      using Value = ElementOf<Destination>;
+      const auto value = convert_value<Value>(src);
+      EngineFor<Exec>::fill(name, exec, operand_of(dst), &value, filler<Value>(), Waits);
+      return Waits;
+    }
+  }
+
   template <class ToValue, class FromValue, class Exec>
-  static void run(const Exec& exec, const Operand& to, const Operand& from) {
-    if constexpr (!std::is_same_v<ToValue, FromValue>)
+  static bool run(const Exec& exec, const Operand& to, const Operand& from) {
+    if constexpr (!std::is_same_v<ToValue, FromValue>) {
       EngineFor<Exec>::convert(name, exec, to, from, converter<ToValue, FromValue>(), Waits);
-    else if constexpr (Waits)
+      return Waits;
+    } else if constexpr (Waits) {
       EngineFor<Exec>::copy_and_wait(name, exec, to, from);
-    else
-      EngineFor<Exec>::copy(name, exec, to, from);
+      return true;
+    } else {
+      return EngineFor<Exec>::copy(name, exec, to, from);
+    }
   }
 };
 

@@ -4,6 +4,7 @@
 #include <stiva/version.hpp>
 
 #include <stiva/buffer.hpp>
+#include <stiva/copy_batch.hpp>
 #include <stiva/deep_copy.hpp>
 #include <stiva/device.hpp>
 #include <stiva/errors.hpp>
@@ -14,4 +15,5 @@
 #include <stiva/reduce.hpp>
 #include <stiva/scatter.hpp>
 #include <stiva/scratch.hpp>
+#include <stiva/team_scratch.hpp>
 #include <stiva/usage.hpp>

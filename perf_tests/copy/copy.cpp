@@ -288,7 +288,7 @@ bool add_all() {
   add_contiguous<Device, Pinned>("from_pinned", {8, mebibyte, 1024 * mebibyte});
   add_contiguous<Pinned, Device>("to_pinned", {8, mebibyte, 64 * mebibyte});
   add_contiguous<Device, HostSpace>("from_pageable", {8, mebibyte});
-  add_contiguous<HostSpace, Device>("to_pageable", {8, mebibyte});
+  add_contiguous<HostSpace, Device>("to_pageable", {8, 1024, mebibyte});
   add_benchmark("read_on_host/256MiB/vs_deep_copy_to_pinned",
                 [](benchmark::State& state) { read_whole(state, Baseline::Contiguous); });
   add_benchmark(

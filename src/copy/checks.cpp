@@ -6,7 +6,6 @@
 #include <exception>
 
 #include <stiva/detail/arguments/view_checks.hpp>
-#include <stiva/detail/memory/copy_ledger.hpp>
 #include <stiva/detail/runtime/instance.hpp>
 #include <stiva/detail/support/settings.hpp>
 #include <stiva/detail/support/text.hpp>
@@ -20,17 +19,8 @@ std::string name_of(const Operand& operand) {
   return view_name(operand.label_of(operand.view), operand.data);
 }
 
-std::string describe(const Operand& operand) {
-  return describe_view(operand.label_of(operand.view), operand);
-}
-
 std::string strides_of(const Shape& shape) {
   return "strides (" + join_numbers(std::span(shape.stride, shape.rank), ", ") + ")";
-}
-
-[[noreturn]] void refuse_copy(const char* caller, const Operand& to, const Operand& from,
-                              const std::string& reason) {
-  refuse(caller, "cannot copy " + describe(from) + " into " + describe(to) + ": " + reason);
 }
 
 /// That the pointer is not surely outside the View's memory space.
@@ -73,6 +63,14 @@ bool is_same_array(const Array& a, const Array& b) {
 }
 
 }  // namespace
+
+std::string describe(const Operand& operand) {
+  return describe_view(operand.label_of(operand.view), operand);
+}
+
+void refuse_copy(const char* caller, const Operand& to, const Operand& from, const std::string& reason) {
+  refuse(caller, "cannot copy " + describe(from) + " into " + describe(to) + ": " + reason);
+}
 
 void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& from) {
   if (to.shape.rank != 1 || from.shape.rank != 1)
@@ -136,21 +134,24 @@ CopyKind check_copy(const char* caller, const Operand& to, const Operand& from, 
   return kind;
 }
 
+CopyDirection direction_of(const Operand& to, const Operand& from) {
+  if (is_device_side(from.place))
+    return is_device_side(to.place) ? CopyDirection::OnDevice : CopyDirection::ToHost;
+  return is_device_side(to.place) ? CopyDirection::ToDevice : CopyDirection::OnHost;
+}
+
+void trace_copy(const Operand& to, const Operand& from, CopyKind kind) {
+  std::fprintf(stderr, "stiva: copied %s %s %s, %s: %s in %s into %s in %s\n",
+               format_size(static_cast<std::size_t>(bytes_in(to))).c_str(),
+               is_device_side(to.place) == is_device_side(from.place) ? "on" : "to",
+               is_device_side(to.place) ? "device" : "host",
+               kind == CopyKind::OneRun ? "contiguous" : "strided", describe(from).c_str(), from.space_name,
+               name_of(to).c_str(), to.space_name);
+}
+
 void record_copy(const Operand& to, const Operand& from, CopyKind kind) {
-  struct Direction {
-    CopyDirection counted;
-    const char* traced;
-  };
-  static constexpr Direction from_to[2][2] = {
-      {{CopyDirection::OnHost, "on host"}, {CopyDirection::ToDevice, "to device"}},
-      {{CopyDirection::ToHost, "to host"}, {CopyDirection::OnDevice, "on device"}}};
-  const Direction direction = from_to[is_device_side(from.place)][is_device_side(to.place)];
-  const auto bytes = static_cast<std::size_t>(bytes_in(to));
-  count_copy(direction.counted, bytes);
-  if (!settings().trace) return;
-  std::fprintf(stderr, "stiva: copied %s %s, %s: %s in %s into %s in %s\n", format_size(bytes).c_str(),
-               direction.traced, kind == CopyKind::OneRun ? "contiguous" : "strided", describe(from).c_str(),
-               from.space_name, name_of(to).c_str(), to.space_name);
+  count_copies(direction_of(to, from), {1, static_cast<std::size_t>(bytes_in(to))});
+  if (settings().trace) trace_copy(to, from, kind);
 }
 
 void abort_on_failed_copy(const Operand& to) noexcept {

@@ -30,10 +30,6 @@ void apply(const char* label, const Exec& exec, const Elementwise& code, const A
   }
 }
 
-Array run_of(std::byte* data, std::int64_t element_size, std::int64_t count) {
-  return {data, element_size, {1, {count}, {1}}};
-}
-
 template <class Exec>
 void fill_elements(const Exec& exec, const Elementwise& filler, const Array& to, const void* value) {
   // With elements of no size, every offset leads to the one value.
@@ -152,20 +148,20 @@ void Engine<Index>::fill(const char* caller, const Backend<Index>& exec, const O
 }
 
 template <int Index>
-void Engine<Index>::copy(const char* caller, const Backend<Index>& exec, const Operand& to,
+bool Engine<Index>::copy(const char* caller, const Backend<Index>& exec, const Operand& to,
                          const Operand& from) {
   const CopyKind kind = check_copy(caller, to, from);
-  if (kind == CopyKind::Nothing) return;
-  route(caller, exec, to, from, kind);
+  if (kind == CopyKind::Nothing) return false;
+  const bool has_waited = route(caller, exec, to, from, kind);
   record_copy(to, from, kind);
+  return has_waited;
 }
 
 template <int Index>
 void Engine<Index>::copy_and_wait(const char* caller, const Backend<Index>& exec, const Operand& to,
                                   const Operand& from) {
   refuse_if_capturing(caller, exec);
-  copy(caller, exec, to, from);
-  fence(exec);
+  if (!copy(caller, exec, to, from)) fence(exec);
 }
 
 template <int Index>

@@ -58,6 +58,20 @@ struct Job {
 /// Nothing if the words of an element would be one dimension more than a plan has.
 STIVA_API std::optional<Job> make_job(const Array& to, const Array& from);
 
+/// Calls `visit(job)` once, or for each of a few slices if one job cannot hold the copy.
+template <class Visit>
+void for_each_job(const Array& to, const Array& from, const Visit& visit) {
+  if (const std::optional<Job> job = make_job(to, from)) return visit(*job);
+  const std::int64_t* const extents = to.shape.extent;
+  const auto shortest = static_cast<int>(std::min_element(extents, extents + to.shape.rank) - extents);
+  for (std::int64_t i = 0; i < extents[shortest]; ++i)
+    for_each_job(slice(to, shortest, i, 1), slice(from, shortest, i, 1), visit);
+}
+
+inline Array run_of(const void* data, std::int64_t element_size, std::int64_t count) {
+  return {static_cast<std::byte*>(const_cast<void*>(data)), element_size, {1, {count}, {1}}};
+}
+
 /// The elements in each of the host's tasks. Threads take even shares, as in a RangePolicy, so that each
 /// finds its part in its own cache in the program's next loop. Little work is not worth waking them.
 inline std::int64_t host_task_length(std::int64_t elements, std::int64_t element_size, int threads) {
@@ -68,6 +82,10 @@ inline std::int64_t host_task_length(std::int64_t elements, std::int64_t element
 
 /// A task is a tile, or else `task_length` words.
 void run_host_task(const Job& job, std::int64_t task_length, std::int64_t task);
+
+inline std::int64_t host_task_count(const Job& job, std::int64_t task_length) {
+  return job.tiling ? job.tiling->tile_count : divide_up(job.words.size, task_length);
+}
 
 /// Calls `visit` with the word size as a std::integral_constant.
 template <class Visit>

@@ -25,10 +25,26 @@ using WordOf =
 // The loops over a thread's words have constant bounds, and all loads come before the first store, so that
 // they are in flight together.
 
+inline constexpr int gathered_words = 4;
+
+/// Copies one thread's words. Neighbouring threads take neighbouring ones, in groups of `Group`.
+template <int Group, class Word>
+KOKKOS_FORCEINLINE_FUNCTION void gather(Word* to, const Word* from, const Plan& words, std::int64_t first) {
+  const std::int64_t size = words.size;
+  Word values[gathered_words] = {};
+  std::int64_t places[gathered_words] = {};
+  for (int i = 0; i < gathered_words; ++i) {
+    if (first + i * Group >= size) continue;
+    const Offsets at = words.locate(first + i * Group);
+    values[i] = from[at.y];
+    places[i] = at.x;
+  }
+  for (int i = 0; i < gathered_words; ++i)
+    if (first + i * Group < size) to[places[i]] = values[i];
+}
+
 template <class Word>
 struct GatherKernel {
-  static constexpr int words_per_thread = 4;
-  /// Neighbouring threads take neighbouring words, in groups of this many.
   static constexpr int group = 256;
 
   Word* to;
@@ -37,17 +53,7 @@ struct GatherKernel {
 
   KOKKOS_FUNCTION void operator()(std::int64_t thread) const {
     const std::int64_t lane = thread & (group - 1);
-    const std::int64_t first = (thread - lane) * words_per_thread + lane;
-    Word values[words_per_thread] = {};
-    std::int64_t places[words_per_thread] = {};
-    for (int i = 0; i < words_per_thread; ++i) {
-      if (first + i * group >= words.size) continue;
-      const Offsets at = words.locate(first + i * group);
-      values[i] = from[at.y];
-      places[i] = at.x;
-    }
-    for (int i = 0; i < words_per_thread; ++i)
-      if (first + i * group < words.size) to[places[i]] = values[i];
+    gather<group>(to, from, words, (thread - lane) * gathered_words + lane);
   }
 };
 
@@ -129,7 +135,7 @@ void copy_on_device(const Exec& exec, const Machine& machine, const Job& job) {
       launch_teams<TransposeKernel<Word>::resident_teams>("stiva::transpose", exec, machine, launch, kernel);
     } else {
       using Kernel = GatherKernel<Word>;
-      const std::int64_t groups = divide_up(job.words.size, Kernel::group * Kernel::words_per_thread);
+      const std::int64_t groups = divide_up(job.words.size, Kernel::group * gathered_words);
       Kokkos::parallel_for("stiva::copy", Range<Exec>(exec, 0, groups * Kernel::group),
                            Kernel{to, from, job.words});
     }
@@ -142,19 +148,15 @@ void launch(const Exec& exec, const Job& job) {
     copy_on_device(exec, machine_of(exec), job);
   } else {
     const std::int64_t length = host_task_length(job.words.size, job.word_size, exec.concurrency());
-    const std::int64_t count = job.tiling ? job.tiling->tile_count : divide_up(job.words.size, length);
     const auto task = [&](std::int64_t index) { run_host_task(job, length, index); };
-    run_tasks(job.tiling ? "stiva::transpose" : "stiva::copy", exec, count, TaskRef::to(task));
+    run_tasks(job.tiling ? "stiva::transpose" : "stiva::copy", exec, host_task_count(job, length),
+              TaskRef::to(task));
   }
 }
 
 template <class Exec>
 void rearrange(const Exec& exec, const Array& to, const Array& from) {
-  if (const std::optional<Job> job = make_job(to, from)) return launch(exec, *job);
-  const std::int64_t* const extents = to.shape.extent;
-  const auto shortest = static_cast<int>(std::min_element(extents, extents + to.shape.rank) - extents);
-  for (std::int64_t i = 0; i < extents[shortest]; ++i)
-    rearrange(exec, slice(to, shortest, i, 1), slice(from, shortest, i, 1));
+  for_each_job(to, from, [&](const Job& job) { launch(exec, job); });
 }
 
 }  // namespace stiva::detail::copying

@@ -85,25 +85,28 @@ void for_each_piece(const Array& host, const Array& device, const Visit& visit) 
   }
 }
 
+// These return true if they took a way of transfer.hpp, after which a fence would only lose time.
+
 /// At least one side is on the device.
-void copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
+bool copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
                       CopyKind kind);
 
 template <class Exec>
-void route(const char* caller, const Exec& exec, const Operand& to, const Operand& from, CopyKind kind) {
+bool route(const char* caller, const Exec& exec, const Operand& to, const Operand& from, CopyKind kind) {
   if constexpr (is_device<Exec>) {
     if (is_device_side(to.place) || is_device_side(from.place))
       return copy_with_device(caller, exec, to, from, kind);
     refuse_if_capturing(caller, exec);
     fence(exec);
     copy_on_host_now(to, from, kind);
+  } else if (to.place != Place::Device && from.place != Place::Device) {
+    copy_within(exec, to, from, kind);
   } else {
-    if (to.place != Place::Device && from.place != Place::Device) return copy_within(exec, to, from, kind);
     // A host instance cannot order the device's kind, so the whole copy is made here and now.
     fence(exec);
-    copy_with_device(caller, default_instance(), to, from, kind);
-    fence(default_instance());
+    if (!copy_with_device(caller, default_instance(), to, from, kind)) fence(default_instance());
   }
+  return false;
 }
 
 }  // namespace stiva::detail::copying

@@ -1,76 +1,187 @@
 // SPDX-License-Identifier: Apache-2.0
-// The link between host and device carries contiguous bytes best, so a strided side is packed or unpacked at
-// its own end.
+// The link between host and device carries contiguous bytes of pinned memory best. So a strided side is
+// packed or unpacked at its own end, and HostSpace goes through pinned pieces.
+#include <stiva/detail/copy/transfer.hpp>
+
+#include <vector>
+
 #include <stiva/buffer.hpp>
 #include <stiva/detail/arguments/view_checks.hpp>
+#include <stiva/detail/launch/mailbox.hpp>
 
+#include "copy/helper_threads.hpp"
 #include "copy/route.hpp"
 
 namespace stiva::detail::copying {
 namespace {
 
-/// Below this, one kernel that reaches into pinned memory is sooner done than a kernel and a transfer.
-constexpr std::int64_t bytes_worth_staging = std::int64_t{1} << 20;
+enum class Direction { Up, Down };
 
-/// The two ends of the transfer of one piece: each the user's own memory if that is packed, or else staging.
-class Link {
+/// Queues the transfer of one piece. Its host end is dense.
+void transfer(const DeviceExec& exec, Direction direction, const Array& host, const Array& device) {
+  const auto cross = [&](const Array& device_end) {
+    if (direction == Direction::Up)
+      copy_run<DeviceSpace, Kokkos::HostSpace>(exec, device_end, host);
+    else
+      copy_run<Kokkos::HostSpace, DeviceSpace>(exec, host, device_end);
+  };
+  if (is_one_run(device.shape, host.shape)) return cross(device);
+  Workspace<DeviceExec> workspace(exec);
+  Array staged = host;
+  staged.data = static_cast<std::byte*>(workspace.device(bytes_in(host), "stiva::deep_copy"));
+  if (direction == Direction::Down) rearrange(exec, staged, device);
+  cross(staged);
+  if (direction == Direction::Up) rearrange(exec, device, staged);
+}
+
+void transfer_in_pieces(const DeviceExec& exec, Direction direction, const Array& host, const Array& device) {
+  for_each_piece(host, device,
+                 [&](const Array& near, const Array& far) { transfer(exec, direction, near, far); });
+}
+
+/// A copy through a ring of pinned slots. The host fills or empties one while the link carries the others.
+class Pipeline {
  public:
-  Link(const DeviceExec& exec, const Array& host, const Array& device)
-      : workspace_(exec), host_end{nullptr, host.element_size, packed(host.shape)}, device_end(host_end) {
-    const auto bytes = static_cast<std::size_t>(bytes_in(host));
-    if (!is_dense(host.shape)) pinned_ = make_pinned_buffer<std::byte*>(exec, "stiva::deep_copy", bytes);
-    host_end.data = pinned_ ? pinned_.data() : host.data;
-    device_end.data = is_one_run(device.shape, device_end.shape)
-                          ? device.data
-                          : static_cast<std::byte*>(workspace_.device(bytes, "stiva::deep_copy"));
+  static constexpr std::size_t max_slots = 3;
+
+  Pipeline(const DeviceExec& exec, const Array& host, const Array& device, std::int64_t piece_bytes)
+      : exec_(exec) {
+    cut_into_pieces(piece_bytes, host, device, [&](const Array& near, const Array& far) {
+      pieces_.push_back({near, far});
+      slot_bytes_ = std::max(slot_bytes_, static_cast<std::size_t>(bytes_in(near)));
+    });
+    slots_ = std::min(pieces_.size(), max_slots);
+    pinned_ = make_pinned_buffer<std::byte*>(exec, "stiva::deep_copy", slots_ * slot_bytes_);
+  }
+
+  void run(Direction direction) {
+    const std::size_t count = pieces_.size();
+    // The helpers would spin through the instance's earlier work.
+    if (count > 1) fence(exec_);
+    const HelperThreads helpers(count > 1);
+    if (direction == Direction::Up) {
+      for (std::size_t piece = 0; piece < count; ++piece) {
+        if (piece >= slots_) wait_for(piece - slots_);
+        copy_on_host(helpers, slot_of(piece), pieces_[piece].host);
+        start(direction, piece);
+      }
+    } else {
+      for (std::size_t piece = 0; piece < slots_; ++piece) start(direction, piece);
+      for (std::size_t piece = 0; piece < count; ++piece) {
+        wait_for(piece);
+        copy_on_host(helpers, pieces_[piece].host, slot_of(piece));
+        if (piece + slots_ < count) start(direction, piece + slots_);
+      }
+    }
+    // So that the next copy finds the slots free, and the pool makes no others.
+    if (count > 1) fence(exec_);
   }
 
  private:
-  Workspace<DeviceExec> workspace_;
-  Buffer<std::byte*, PinnedSpace> pinned_;
+  struct Piece {
+    Array host, device;
+  };
 
- public:
-  Array host_end;
-  Array device_end;
+  Array slot_of(std::size_t piece) const {
+    const Array& host = pieces_[piece].host;
+    return {pinned_.data() + piece % slots_ * slot_bytes_, host.element_size, packed(host.shape)};
+  }
+
+  void start(Direction direction, std::size_t piece) {
+    transfer(exec_, direction, slot_of(piece), pieces_[piece].device);
+    if (pieces_.size() > 1) marks_[piece % slots_] = DeviceStream(&exec_).mark();
+  }
+
+  void wait_for(std::size_t piece) const {
+    if (const auto& mark = marks_[piece % slots_]) return mark->wait();
+    fence(exec_);
+  }
+
+  static void copy_on_host(const HelperThreads& helpers, const Array& to, const Array& from) {
+    constexpr std::int64_t task_bytes = 64 << 10;
+    for_each_job(to, from, [&](const Job& job) {
+      const std::int64_t length = task_bytes / job.word_size;
+      const auto task = [&](std::int64_t index) { run_host_task(job, length, index); };
+      helpers.run(host_task_count(job, length), TaskRef::to(task));
+    });
+  }
+
+  const DeviceExec& exec_;
+  std::vector<Piece> pieces_;
+  std::size_t slots_ = 0, slot_bytes_ = 0;
+  Buffer<std::byte*, PinnedSpace> pinned_;
+  std::shared_ptr<pool::Mark> marks_[max_slots];
 };
 
-void upload_in_pieces(const DeviceExec& exec, const Array& to, const Array& from) {
-  for_each_piece(from, to, [&](const Array& host, const Array& device) {
-    const Link link(exec, host, device);
-    if (link.host_end.data != host.data) copy_on_host_now(link.host_end, host, CopyKind::Strided);
-    copy_run<DeviceSpace, Kokkos::HostSpace>(exec, link.device_end, link.host_end);
-    if (link.device_end.data != device.data) rearrange(exec, device, link.device_end);
-  });
+void transfer_through_pinned(const DeviceExec& exec, Direction direction, const Array& host,
+                             const Array& device) {
+  // The first piece and the last overlap nothing, and each costs a few calls of the driver.
+  const std::int64_t piece_bytes = std::clamp<std::int64_t>(bytes_in(host) / 4, 512 << 10, 8 << 20);
+  try {
+    Pipeline(exec, host, device, piece_bytes).run(direction);
+  } catch (const OutOfMemory&) {
+    Pipeline(exec, host, device, largest_uncounted_workspace / 4).run(direction);
+  }
 }
 
-void download_in_pieces(const DeviceExec& exec, const Array& to, const Array& from) {
-  for_each_piece(to, from, [&](const Array& host, const Array& device) {
-    const Link link(exec, host, device);
-    if (link.device_end.data != device.data) rearrange(exec, link.device_end, device);
-    copy_run<Kokkos::HostSpace, DeviceSpace>(exec, link.host_end, link.device_end);
-    if (link.host_end.data == host.data) return;
-    fence(exec);
-    copy_on_host_now(host, link.host_end, CopyKind::Strided);
-  });
+/// The driver stages pageable memory too, but on one thread.
+bool try_pipeline(const DeviceExec& exec, Direction direction, const Array& host, const Array& device) {
+  if (bytes_in(host) < min_staged_bytes || !machine_of(exec).stages_pageable_memory ||
+      HelperThreads::count() == 0 || is_capturing(exec) ||
+      backend::memory_kind(host.data) != MemoryKind::Unregistered)
+    return false;
+  try {
+    transfer_through_pinned(exec, direction, host, device);
+    return true;
+  } catch (const OutOfMemory&) {
+    return false;
+  }
 }
 
-void copy_in_pieces(const DeviceExec& exec, const Operand& to, const Operand& from) {
-  if (is_device_side(to.place))
-    upload_in_pieces(exec, to, from);
-  else
-    download_in_pieces(exec, to, from);
+/// The driver stages a small copy in pinned memory too, but then waits as a fence does.
+bool try_polling(const DeviceExec& exec, const Array& host, const Array& device) {
+  const std::int64_t bytes = bytes_in(host);
+  const bool is_whole_halves = bytes % 4 == 0 && reinterpret_cast<std::uintptr_t>(device.data) % 4 == 0;
+  // A tool must hear of the caller's own copy. One into pinned memory need not wait.
+  if (!is_whole_halves || !machine_of(exec).can_poll || settings().check ||
+      Kokkos::Tools::profileLibraryLoaded() || is_capturing(exec) ||
+      backend::memory_kind(host.data) != MemoryKind::Unregistered)
+    return false;
+  try {
+    Workspace<DeviceExec> workspace(exec);
+    const auto count = static_cast<int>(divide_up(bytes, 8));
+    auto* const words = static_cast<std::uint64_t*>(workspace.host_visible(count * sizeof(std::uint64_t)));
+    const Array staged = run_of(words, 1, bytes);
+    std::fill_n(words, count, unwritten_word);
+    std::memset(staged.data + bytes, 0, bytes % 8);  // no half is written there
+    copy_run<Kokkos::HostSpace, DeviceSpace>(exec, staged, device);
+    if (!poll_words(words, count)) fence(exec);
+    std::memcpy(host.data, staged.data, bytes);
+    return true;
+  } catch (const OutOfMemory&) {
+    return false;
+  }
 }
 
 /// A kernel can reach pinned memory, so this needs neither a wait nor, at a pinch, memory.
 void copy_strided_with_pinned(const DeviceExec& exec, const Operand& to, const Operand& from) {
-  const Array& host = is_device_side(to.place) ? from : to;
+  // Below this, one kernel that reaches into pinned memory is sooner done than a kernel and a transfer.
+  constexpr std::int64_t bytes_worth_staging = std::int64_t{1} << 20;
+  const bool is_up = is_device_side(to.place);
+  const Array& host = is_up ? from : to;
   if (bytes_in(host) >= bytes_worth_staging && is_dense(host.shape) && !is_capturing(exec)) {
     try {
-      return copy_in_pieces(exec, to, from);
+      return transfer_in_pieces(exec, is_up ? Direction::Up : Direction::Down, host, is_up ? to : from);
     } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the kernel does it all instead
     }
   }
   rearrange(exec, to, from);
+}
+
+void copy_strided_with_host_space(const DeviceExec& exec, Direction direction, const Array& host,
+                                  const Array& device) {
+  if (!is_dense(host.shape)) return transfer_through_pinned(exec, direction, host, device);
+  if (!try_pipeline(exec, direction, host, device)) transfer_in_pieces(exec, direction, host, device);
 }
 
 void upload_from_host_space(const char* caller, const DeviceExec& exec, const Operand& to,
@@ -83,15 +194,33 @@ void upload_from_host_space(const char* caller, const DeviceExec& exec, const Op
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
   } else {
     if (!is_dense(from.shape) && is_read_in_order()) fence(exec);
-    upload_in_pieces(exec, to, from);
+    copy_strided_with_host_space(exec, Direction::Up, from, to);
   }
   if (is_read_in_order()) fence(exec);  // asked only now, while the device is at work
 }
 
 }  // namespace
 
-void copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
+bool try_download(const DeviceExec& exec, void* to, const void* from, std::int64_t bytes) {
+  const Array host = run_of(to, 1, bytes), device = run_of(from, 1, bytes);
+  return bytes <= max_polled_bytes ? try_polling(exec, host, device)
+                                   : try_pipeline(exec, Direction::Down, host, device);
+}
+
+bool try_upload(const DeviceExec& exec, void* to, const void* from, std::int64_t bytes) {
+  return try_pipeline(exec, Direction::Up, run_of(from, 1, bytes), run_of(to, 1, bytes));
+}
+
+bool copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
                       CopyKind kind) {
+  if (kind == CopyKind::OneRun) {
+    if (to.place == Place::Host && from.place == Place::Device &&
+        try_download(exec, to.data, from.data, bytes_in(to)))
+      return true;
+    if (to.place == Place::Device && from.place == Place::Host &&
+        try_upload(exec, to.data, from.data, bytes_in(to)))
+      return true;
+  }
   if (is_device_side(to.place) && is_device_side(from.place))
     copy_within(exec, to, from, kind);
   else if (from.place == Place::Host)
@@ -101,9 +230,10 @@ void copy_with_device(const char* caller, const DeviceExec& exec, const Operand&
   else if (kind == CopyKind::OneRun)
     copy_run<Kokkos::HostSpace, DeviceSpace>(exec, to, from);
   else if (to.place == Place::Host)
-    download_in_pieces(exec, to, from);
+    copy_strided_with_host_space(exec, Direction::Down, to, from);
   else
     copy_strided_with_pinned(exec, to, from);
+  return false;
 }
 
 }  // namespace stiva::detail::copying

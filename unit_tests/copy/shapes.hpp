@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
 #include <stiva/detail/copy/operand.hpp>
+
+#include "support/random.hpp"
 
 namespace stiva::test {
 
@@ -28,6 +32,26 @@ inline std::string text_of(const detail::Shape& shape) {
         .append(":")
         .append(std::to_string(shape.stride[d]));
   return text;
+}
+
+/// Left, right or any other order of dimensions, with a few gaps.
+inline detail::Shape with_any_strides(Random& random, detail::Shape shape, bool may_repeat) {
+  std::vector<int> order(shape.rank);
+  std::iota(order.begin(), order.end(), 0);
+  if (one_in(random, 3)) std::ranges::reverse(order);
+  if (one_in(random, 3))
+    for (int d = 1; d < shape.rank; ++d) std::swap(order[d], order[between(random, 0, d)]);
+  std::int64_t stride = 1;
+  std::int64_t gaps = between(random, 0, 2);
+  for (const int d : order) {
+    if (gaps > 0 && one_in(random, 2)) {
+      stride += between(random, 1, std::min<std::int64_t>(stride, 4));
+      --gaps;
+    }
+    shape.stride[d] = may_repeat && one_in(random, 20) ? 0 : stride;
+    stride *= shape.extent[d];
+  }
+  return shape;
 }
 
 }  // namespace stiva::test

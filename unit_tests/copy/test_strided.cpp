@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include <stiva/pool.hpp>
 
@@ -112,26 +111,6 @@ Shape any_extents(Random& random, std::int64_t most_elements) {
     shape.extent[d] =
         between(random, 1, std::min(most_elements, one_of<std::int64_t>(random, {2, 3, 5, 40, 150, 3000})));
     most_elements /= shape.extent[d];
-  }
-  return shape;
-}
-
-/// Left, right or any other order of dimensions, with a few gaps.
-Shape with_any_strides(Random& random, Shape shape, bool may_repeat) {
-  std::vector<int> order(shape.rank);
-  std::iota(order.begin(), order.end(), 0);
-  if (one_in(random, 3)) std::ranges::reverse(order);
-  if (one_in(random, 3))
-    for (int d = 1; d < shape.rank; ++d) std::swap(order[d], order[between(random, 0, d)]);
-  std::int64_t stride = 1;
-  std::int64_t gaps = between(random, 0, 2);
-  for (const int d : order) {
-    if (gaps > 0 && one_in(random, 2)) {
-      stride += between(random, 1, std::min<std::int64_t>(stride, 4));
-      --gaps;
-    }
-    shape.stride[d] = may_repeat && one_in(random, 20) ? 0 : stride;
-    stride *= shape.extent[d];
   }
   return shape;
 }

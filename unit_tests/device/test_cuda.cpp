@@ -9,6 +9,7 @@
 #include <thread>
 
 #include <stiva/buffer.hpp>
+#include <stiva/copy_batch.hpp>
 #include <stiva/deep_copy.hpp>
 
 #include "support/streams.hpp"
@@ -65,6 +66,36 @@ TEST_F(CudaQueues, RefuseToWaitWhileCapturing) {
   EXPECT_EQ(cudaGraphGetNodes(graph, nullptr, &nodes), cudaSuccess);
   EXPECT_EQ(nodes, 1U);
   EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+}
+
+TEST_F(CudaQueues, CaptureAWarmBatchAsOneNode) {
+  const Queue<> queue;
+  const DeviceInts from("from", 4), first("first", 4), second("second", 4);
+  CopyBatch batch(queue.exec());
+  batch.add(first, from);
+  batch.add(second, from);
+  const cudaStream_t stream = queue.exec().cuda_stream();
+  const auto capture = [&](const auto& work) {
+    cudaGraph_t graph = nullptr;
+    EXPECT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), cudaSuccess);
+    work();
+    EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    return graph;
+  };
+  cudaGraphDestroy(capture([&] { EXPECT_THAT([&] { batch.run(); }, throws<MisuseError>("once before")); }));
+  batch.run();
+  cudaGraph_t graph = capture([&] { batch.run(); });
+  std::size_t nodes = 0;
+  EXPECT_EQ(cudaGraphGetNodes(graph, nullptr, &nodes), cudaSuccess);
+  EXPECT_EQ(nodes, 1U);
+
+  Kokkos::deep_copy(from, 9);
+  cudaGraphExec_t runnable = nullptr;
+  ASSERT_EQ(cudaGraphInstantiate(&runnable, graph, 0), cudaSuccess);
+  EXPECT_EQ(cudaGraphLaunch(runnable, stream), cudaSuccess);
+  EXPECT_EQ(stiva::read(queue.exec(), Kokkos::subview(second, 3)), 9);
+  cudaGraphExecDestroy(runnable);
+  cudaGraphDestroy(graph);
 }
 
 TEST_F(CudaHints, ReachTheDriver) {

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include <mpi.h>
 
 #include <stiva/buffer.hpp>
+#include <stiva/copy_batch.hpp>
 #include <stiva/mpi.hpp>
 #include <stiva/scratch.hpp>
 
@@ -32,54 +34,73 @@ Slab slab_of(MPI_Comm comm, int rank, int ranks) {
   return {comm, (rank + ranks - 1) % ranks, (rank + 1) % ranks, Grid(cells, first, end - first)};
 }
 
-/// Fills the halo's bottom and top from the neighbours. Pinned memory suits any MPI, GPU-aware or not.
-void exchange_halo(const Exec& exec, const Slab& slab, const Field& state) {
-  const Grid grid = slab.grid;
-  const auto out =
-      stiva::make_pinned_buffer<double***, Kokkos::LayoutRight>(exec, "halo out", 2, grid.nx, grid.ny);
-  const auto in =
-      stiva::make_pinned_buffer<double***, Kokkos::LayoutRight>(exec, "halo in", 2, grid.nx, grid.ny);
-  const auto sent = out.view(), received = in.view();
-  const Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>> plane(exec, {0, 0}, {grid.nx, grid.ny});
+/// Fills the bottom and the top of one field's halo from the neighbours. Pinned memory suits any MPI,
+/// GPU-aware or not.
+class Halo {
+ public:
+  Halo(const Exec& exec, const Grid& grid, const Field& values)
+      : field(values),
+        out_(planes(exec, grid, "halo out")),
+        in_(planes(exec, grid, "halo in")),
+        pack_(exec),
+        unpack_(exec) {
+    const auto plane = [&](int k) {
+      return Kokkos::subview(field, std::pair(1, grid.nx + 1), std::pair(1, grid.ny + 1), k);
+    };
+    for (const int side : {0, 1}) {
+      pack_.add(Kokkos::subview(out_.view(), side, Kokkos::ALL, Kokkos::ALL), plane(side == 0 ? 1 : grid.nz));
+      unpack_.add(plane(side == 0 ? 0 : grid.nz + 1),
+                  Kokkos::subview(in_.view(), side, Kokkos::ALL, Kokkos::ALL));
+    }
+  }
 
-  Kokkos::parallel_for(
-      "pack", plane, KOKKOS_LAMBDA(int i, int j) {
-        sent(0, i, j) = state(i + 1, j + 1, 1);
-        sent(1, i, j) = state(i + 1, j + 1, grid.nz);
-      });
-  exec.fence("halo is packed");
-  const int count = grid.nx * grid.ny;
-  MPI_Sendrecv(&sent(0, 0, 0), count, MPI_DOUBLE, slab.below, 0, &received(1, 0, 0), count, MPI_DOUBLE,
-               slab.above, 0, slab.comm, MPI_STATUS_IGNORE);
-  MPI_Sendrecv(&sent(1, 0, 0), count, MPI_DOUBLE, slab.above, 1, &received(0, 0, 0), count, MPI_DOUBLE,
-               slab.below, 1, slab.comm, MPI_STATUS_IGNORE);
-  Kokkos::parallel_for(
-      "unpack", plane, KOKKOS_LAMBDA(int i, int j) {
-        state(i + 1, j + 1, 0) = received(0, i, j);
-        state(i + 1, j + 1, grid.nz + 1) = received(1, i, j);
-      });
-}  // no fence: the buffers are lent again only after the unpacking is done
+  void exchange(const Exec& exec, const Slab& slab) const {
+    const auto sent = out_.view(), received = in_.view();
+    const int count = slab.grid.nx * slab.grid.ny;
+    pack_.run();
+    exec.fence("halo is packed");
+    MPI_Sendrecv(&sent(0, 0, 0), count, MPI_DOUBLE, slab.below, 0, &received(1, 0, 0), count, MPI_DOUBLE,
+                 slab.above, 0, slab.comm, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(&sent(1, 0, 0), count, MPI_DOUBLE, slab.above, 1, &received(0, 0, 0), count, MPI_DOUBLE,
+                 slab.below, 1, slab.comm, MPI_STATUS_IGNORE);
+    unpack_.run();
+  }
 
-void rate_of(const Exec& exec, const Slab& slab, const Field& state, const Field& rate) {
+  Field field;
+
+ private:
+  using Planes = stiva::Buffer<double***, Kokkos::SharedHostPinnedSpace, Kokkos::LayoutRight>;
+
+  static Planes planes(const Exec& exec, const Grid& grid, const char* label) {
+    return stiva::make_pinned_buffer<double***, Kokkos::LayoutRight>(exec, label, 2, grid.nx, grid.ny);
+  }
+
+  Planes out_, in_;
+  stiva::CopyBatch<Exec> pack_, unpack_;
+};
+
+void rate_of(const Exec& exec, const Slab& slab, const Halo& state, const Field& rate) {
   const Grid& grid = slab.grid;
   stiva::ScratchLock scratch(exec);
   const Fluxes flux{scratch.view<Field>("flux x", grid.nx + 1, grid.ny, grid.nz),
                     scratch.view<Field>("flux y", grid.nx, grid.ny + 1, grid.nz),
                     scratch.view<Field>("flux z", grid.nx, grid.ny, grid.nz + 1)};
-  wrap_halo(exec, grid, state);
-  exchange_halo(exec, slab, state);
-  compute_rate(exec, grid, state, flux, rate);
+  wrap_halo(exec, grid, state.field);
+  state.exchange(exec, slab);
+  compute_rate(exec, grid, state.field, flux, rate);
 }
 
-void step(const Exec& exec, const Slab& slab, const Field& state) {
+void take_steps(const Exec& exec, const Slab& slab, const Field& field) {
   const Grid& grid = slab.grid;
   stiva::ScratchLock scratch(exec);
   const Field rate = scratch.view<Field>("rate", grid.nx, grid.ny, grid.nz);
-  const Field midpoint = scratch.like("midpoint", state);
-  rate_of(exec, slab, state, rate);
-  advance(exec, grid, state, grid.time_step() / 2, rate, midpoint);
-  rate_of(exec, slab, midpoint, rate);
-  advance(exec, grid, state, grid.time_step(), rate, state);
+  const Halo state(exec, grid, field), midpoint(exec, grid, scratch.like("midpoint", field));
+  for (int step = 0; step < steps; ++step) {
+    rate_of(exec, slab, state, rate);
+    advance(exec, grid, field, grid.time_step() / 2, rate, midpoint.field);
+    rate_of(exec, slab, midpoint, rate);
+    advance(exec, grid, field, grid.time_step(), rate, field);
+  }
 }
 
 bool run(MPI_Comm comm) {
@@ -94,7 +115,7 @@ bool run(MPI_Comm comm) {
   const Slab slab = slab_of(comm, rank, ranks);
   const Grid& grid = slab.grid;
   const Field state = initial_state(exec, grid);
-  for (int i = 0; i < steps; ++i) step(exec, slab, state);
+  take_steps(exec, slab, state);
 
   const auto own_cells = interior(grid, state);
   const double total = stiva::mpi::exact_sum(exec, own_cells, comm);

@@ -60,8 +60,8 @@ struct Elementwise {
 
 template <int Index>
 struct STIVA_API Engine {
-  /// Checks the copy, queues it, and counts it.
-  static void copy(const char* caller, const Backend<Index>& exec, const Operand& to, const Operand& from);
+  /// Checks the copy, queues it, and counts it. True if it has also waited for the copy.
+  static bool copy(const char* caller, const Backend<Index>& exec, const Operand& to, const Operand& from);
   static void copy_and_wait(const char* caller, const Backend<Index>& exec, const Operand& to,
                             const Operand& from);
   static void convert(const char* caller, const Backend<Index>& exec, const Operand& to, const Operand& from,
