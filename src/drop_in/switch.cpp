@@ -7,8 +7,13 @@
 #include <stiva/detail/support/settings.hpp>
 
 namespace stiva::detail::drop_in {
+namespace {
+std::atomic<bool> is_turned_off = false;
+}
 
-bool is_on() { return settings().drop_in && can_run(); }
+bool is_on() { return settings().drop_in && can_run() && !is_turned_off.load(std::memory_order_relaxed); }
+
+void turn_off() noexcept { is_turned_off = true; }
 
 bool report_changed_kokkos(int version) noexcept {
   static std::atomic_flag is_reported;

@@ -2,12 +2,15 @@
 // Kokkos' own names, in a file that is built with the drop-in. Every test also holds under STIVA_DROP_IN=0.
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <numeric>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "support/backends.hpp"
+#include "support/streams.hpp"
 #include "support/tools_log.hpp"
 #include "support/views.hpp"
 
@@ -127,10 +130,13 @@ TYPED_TEST(Overloads, TakeEveryFormOfAScan) {
   });
 }
 
-TYPED_TEST(Overloads, LeaveTeamsAndTheCallsInsideThemToKokkos) {
+TYPED_TEST(Overloads, TakeAGpusTeamsAndLeaveTheCallsInsideThemToKokkos) {
   int total = 0;
   const Kokkos::TeamPolicy<TypeParam> teams(10, Kokkos::AUTO);
-  EXPECT_EQ(ways_of([&] { Kokkos::parallel_reduce("rows", teams, Rows<TypeParam>(), total); }), ways(0, 1));
+  EXPECT_EQ(ways_of([&] { Kokkos::parallel_reduce("rows", teams, Rows<TypeParam>(), total); }),
+            is_device<TypeParam> && detail::reduction::HasPlainTeams<Kokkos::TeamPolicy<TypeParam>>
+                ? ways(1, 0)
+                : ways(0, 1));
   EXPECT_EQ(total, 80);
 }
 
@@ -191,6 +197,46 @@ TYPED_TEST(Overloads, LeaveToKokkosTheCopiesThatStivaRefuses) {
   EXPECT_THAT(values_of(grid), Each(5));
 }
 
+TYPED_TEST(Overloads, CopyToAndFromTheHostInEveryForm) {
+  const TypeParam exec;
+  const auto one = holding(Kokkos::View<int, TypeParam>("one"), {7});
+  const Kokkos::View<int, Kokkos::HostSpace> near("near"), after("after");
+  int variable = 0, later = 0;
+  const auto counted = ways_of([&] {
+    Kokkos::deep_copy(variable, one);
+    Kokkos::deep_copy(near, one);
+    Kokkos::deep_copy(exec, later, one);
+    Kokkos::deep_copy(exec, after, one);
+  });
+  exec.fence();
+  EXPECT_THAT((std::vector{variable, near(), later, after()}), Each(7));
+  EXPECT_EQ(counted.first + counted.second, ways(is_device<TypeParam> ? 4 : 0, 0).first);
+
+  for (const int length : {3, 3'000'001}) {
+    const Kokkos::View<int*, TypeParam> far("far", length);
+    const Kokkos::View<int*, Kokkos::HostSpace> sent("sent", length), back("back", length);
+    std::iota(sent.data(), sent.data() + length, 1);
+    Kokkos::deep_copy(far, sent);
+    Kokkos::deep_copy(back, far);
+    EXPECT_TRUE(std::equal(sent.data(), sent.data() + length, back.data()));
+    EXPECT_THROW(Kokkos::deep_copy(Kokkos::subview(back, std::pair(0, 2)), far), std::runtime_error);
+  }
+}
+
+TYPED_TEST(Overloads, LeaveANewViewItsLabelItsZerosAndItsWait) {
+  Kokkos::View<int*, TypeParam> kept("kept", 100);
+  Kokkos::resize(kept, 200);
+  EXPECT_EQ(kept.label(), "kept");
+  EXPECT_THAT(values_of(kept), Each(0));
+  const ToolsLog log = log_tools([&] { kept = {}; });
+  EXPECT_THAT(log.frees, ElementsAre("kept"));
+
+  const TypeParam usual;
+  Hold hold(usual, std::chrono::milliseconds(50));
+  const Kokkos::View<int*, TypeParam> bare(Kokkos::view_alloc("bare", Kokkos::WithoutInitializing), 100);
+  EXPECT_FALSE(is_device<TypeParam> && hold.is_holding());
+}
+
 /// The hook is pushed before Stiva's, and so runs after it.
 void reduce_in_the_last_hook() {
   static double total = 0;
@@ -201,7 +247,19 @@ void reduce_in_the_last_hook() {
   std::_Exit(total == count ? 0 : 1);
 }
 
+void reduce_first_in_a_hook() {
+  static int runs = 0;
+  static double total = 0;
+  Kokkos::push_finalize_hook([] {
+    ++runs;
+    Kokkos::parallel_reduce(count, Ones<DefaultExec>(), total);
+  });
+  Kokkos::finalize();
+  std::_Exit(total == count && runs == 1 ? 0 : 1);
+}
+
 TEST(OverloadsDeathTest, ServeAFinalizeHook) {
+  EXPECT_EXIT(reduce_first_in_a_hook(), testing::ExitedWithCode(0), "");
   EXPECT_EXIT(reduce_in_the_last_hook(), testing::ExitedWithCode(0), "");
 }
 

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <utility>
 
 #include <stiva/deep_copy.hpp>
+#include <stiva/detail/copy/transfer.hpp>
 #include <stiva/detail/drop_in/switch.hpp>
 #include <stiva/parallel_reduce.hpp>
 #include <stiva/parallel_scan.hpp>
@@ -35,6 +39,8 @@ void scan(const std::string& label, Arguments&&... arguments) {
   Kokkos::parallel_scan(label, std::forward<Arguments>(arguments)...);
 }
 
+inline constexpr Obstacle tool_is_loaded = "a tool is loaded, which expects Kokkos' own copy";
+
 /// Stiva is faster only where there are gaps or a change of layout. `from` is a View or a value.
 template <class To, class From>
 Obstacle obstacle_to_copy(const To& to, [[maybe_unused]] const From& from) {
@@ -44,8 +50,7 @@ Obstacle obstacle_to_copy(const To& to, [[maybe_unused]] const From& from) {
   // Below this a GPU's launch is all that counts, and a CPU's cache needs no tiles.
   constexpr std::size_t few_elements = 1 << 20;
   if (to.size() < few_elements) return "it is too small to gain";
-  return Kokkos::Tools::profileLibraryLoaded() ? "a tool is loaded, which expects Kokkos' kernels"
-                                               : Obstacle();
+  return Kokkos::Tools::profileLibraryLoaded() ? tool_is_loaded : Obstacle();
 }
 
 /// `exec` is an instance or nothing.
@@ -67,6 +72,51 @@ void copy(const To& to, const From& from, const Exec&... exec) {
     if (obstacle.empty()) return;
   }
   Kokkos::deep_copy(exec..., to, from);
+}
+
+/// Between the device and HostSpace. Kokkos copies only arrays that lie alike, and its error for others
+/// stays.
+template <bool IsDownload, class... Exec>
+Obstacle try_transfer(const Array& to, const Array& from, const Exec&... exec) {
+  if (to.data == nullptr || from.data == nullptr || is_empty(to.shape) || !is_dense(to.shape) ||
+      to.shape != from.shape)
+    return "its Views are empty, have gaps or differ";
+  const std::int64_t bytes = bytes_in(to);
+  if (bytes < copying::min_staged_bytes && (!IsDownload || bytes > copying::max_polled_bytes))
+    return "the driver is as fast at its size";
+  if (Kokkos::Tools::profileLibraryLoaded()) return tool_is_loaded;
+  if constexpr (sizeof...(Exec) == 0) Kokkos::fence(copying::fence_name);
+  const auto attempt = IsDownload ? copying::try_download : copying::try_upload;
+  return attempt((default_instance(), ..., exec), to.data, from.data, bytes)
+             ? Obstacle()
+             : "the driver is as fast for its memory, on these cores and this device";
+}
+
+/// `to` is a View or a variable.
+template <class To, class From, class... Exec>
+void transfer(To& to, const From& from, const Exec&... exec) {
+  if (is_on()) {
+    constexpr bool is_download = !is_host_accessible<typename From::memory_space>;
+    Obstacle obstacle;
+    if constexpr (Kokkos::is_view_v<std::remove_const_t<To>>)
+      obstacle = try_transfer<is_download>(array_of(to), array_of(from), exec...);
+    else
+      obstacle = try_transfer<is_download>(copying::operand_of_variable(std::addressof(to), ""),
+                                           array_of(from), exec...);
+    if (records_calls())
+      record_call(is_download ? "deep_copy to the host from" : "deep_copy to the device from", from.label(),
+                  nullptr, obstacle);
+    if (obstacle.empty()) return;
+  }
+  Kokkos::deep_copy(exec..., to, from);
+}
+
+/// Kokkos would run a hook twice if Stiva started inside it, and so pushed its own.
+inline void push_hook(std::function<void()> hook) {
+  Kokkos::push_finalize_hook(std::function([own = std::move(hook)] {
+    turn_off();
+    own();
+  }));
 }
 
 }  // namespace stiva::detail::drop_in

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <stiva/detail/drop_in/calls.hpp>
+#include <stiva/detail/drop_in/records.hpp>
 
 // Stiva's overloads of Kokkos' own names. Each has the parameters of one of Kokkos' and outranks it, by being
 // more specialized or else more constrained. That rests on how Kokkos declares its own, so each form is first
@@ -62,6 +63,31 @@ template <class To, class From, class Exec = typename To::execution_space>
 concept Copyable = Fillable<To, Exec> && MayBeStrided<From> && To::rank() == From::rank() &&
                    std::same_as<ElementOf<To>, ElementOf<From>> &&
                    std::same_as<typename To::memory_space, typename From::memory_space>;
+
+template <class View>
+concept OnDevice = !is_host_accessible<typename View::memory_space>;
+template <class View>
+concept InHostSpace = std::same_as<typename View::memory_space, Kokkos::HostSpace>;
+
+/// A View whose bytes Stiva may send from one memory to the other.
+template <class From, class Exec = DeviceExec>
+concept Sendable = std::same_as<Exec, DeviceExec> && Outranks<ElementOf<From>>::value &&
+                   Poolable<ElementOf<From>> && std::is_void_v<typename From::traits::specialize>;
+
+/// A probe of rank 0 stands in for a device's View, in any build.
+template <class From, class Exec = DeviceExec>
+concept Readable =
+    (From::rank() == 0) && (OnDevice<From> || std::same_as<ElementOf<From>, Probe>) && Sendable<From, Exec>;
+
+template <class To, class From, class Exec = DeviceExec>
+concept Transferable =
+    std::same_as<typename To::value_type, ElementOf<From>> && To::rank() == From::rank() &&
+    (To::rank() <= 1 || std::same_as<typename To::array_layout, typename From::array_layout>) &&
+    ((InHostSpace<To> && OnDevice<From>) || (OnDevice<To> && InHostSpace<From>)) && Sendable<From, Exec>;
+
+template <class To, class From, class Exec = DeviceExec>
+concept ReadableInto = InHostSpace<To> && To::rank() == 0 &&
+                       std::same_as<typename To::value_type, ElementOf<From>> && Readable<From, Exec>;
 
 namespace overloads {
 
@@ -191,6 +217,58 @@ Void<ElementOf<View<T*, P...>>> deep_copy(const Exec& exec, const View<T*, P...>
   return drop_in::copy(to, value, exec);
 }
 
+template <class T, class... P, class S, class... Q>
+  requires Transferable<View<T*, P...>, View<S*, Q...>>
+void deep_copy(const View<T*, P...>& to, const View<S*, Q...>& from) {
+  drop_in::transfer(to, from);
+}
+template <class Exec, class T, class... P, class S, class... Q>
+  requires Transferable<View<T*, P...>, View<S*, Q...>, Exec>
+void deep_copy(const Exec& exec, const View<T*, P...>& to, const View<S*, Q...>& from) {
+  drop_in::transfer(to, from, exec);
+}
+
+// A View of rank 0 has no T* to be more specialized by, so these name its first property, or none.
+
+template <class T, class P0, class... P, class S, class... Q>
+  requires ReadableInto<View<T, P0, P...>, View<S, Q...>>
+Void<T> deep_copy(const View<T, P0, P...>& to, const View<S, Q...>& from) {
+  return drop_in::transfer(to, from);
+}
+template <class Exec, class T, class P0, class... P, class S, class... Q>
+  requires ReadableInto<View<T, P0, P...>, View<S, Q...>, Exec>
+Void<T> deep_copy(const Exec& exec, const View<T, P0, P...>& to, const View<S, Q...>& from) {
+  return drop_in::transfer(to, from, exec);
+}
+template <class S>
+  requires Readable<View<S>>
+Void<S> deep_copy(typename Kokkos::ViewTraits<S>::non_const_value_type& to, const View<S>& from) {
+  return drop_in::transfer(to, from);
+}
+template <class Exec, class S>
+  requires Readable<View<S>, Exec>
+Void<S> deep_copy(const Exec& exec, typename Kokkos::ViewTraits<S>::non_const_value_type& to,
+                  const View<S>& from) {
+  return drop_in::transfer(to, from, exec);
+}
+template <class S, class Q0, class... Q>
+  requires Readable<View<S, Q0, Q...>>
+Void<S> deep_copy(typename Kokkos::ViewTraits<S, Q0, Q...>::non_const_value_type& to,
+                  const View<S, Q0, Q...>& from) {
+  return drop_in::transfer(to, from);
+}
+template <class Exec, class S, class Q0, class... Q>
+  requires Readable<View<S, Q0, Q...>, Exec>
+Void<S> deep_copy(const Exec& exec, typename Kokkos::ViewTraits<S, Q0, Q...>::non_const_value_type& to,
+                  const View<S, Q0, Q...>& from) {
+  return drop_in::transfer(to, from, exec);
+}
+
+template <std::invocable Hook>
+void push_finalize_hook(Hook hook) {
+  drop_in::push_hook(std::move(hook));
+}
+
 }  // namespace overloads
 
 namespace probes {
@@ -214,9 +292,18 @@ concept WinsCopies = requires(const Exec&... exec, const Kokkos::View<Probe**> v
   { deep_copy(exec..., view, value) } -> std::same_as<Probe>;
 };
 
-inline constexpr bool all_win =
-    WinsLoops<std::size_t> && WinsLoops<std::string, std::size_t> && WinsLoops<Kokkos::RangePolicy<>> &&
-    WinsLoops<std::string, Kokkos::RangePolicy<>> && WinsCopies<> && WinsCopies<DeviceExec>;
+template <class... Exec>
+concept WinsReads = requires(const Exec&... exec, const Kokkos::View<Probe> plain,
+                             const Kokkos::View<Probe, Kokkos::HostSpace> placed, Probe variable) {
+  { deep_copy(exec..., placed, plain) } -> std::same_as<Probe>;
+  { deep_copy(exec..., variable, plain) } -> std::same_as<Probe>;
+  { deep_copy(exec..., variable, placed) } -> std::same_as<Probe>;
+};
+
+inline constexpr bool all_win = WinsLoops<std::size_t> && WinsLoops<std::string, std::size_t> &&
+                                WinsLoops<Kokkos::RangePolicy<>> &&
+                                WinsLoops<std::string, Kokkos::RangePolicy<>> && WinsCopies<> &&
+                                WinsCopies<DeviceExec> && WinsReads<> && WinsReads<DeviceExec>;
 
 }  // namespace probes
 
@@ -231,4 +318,5 @@ namespace Kokkos {
 using stiva::detail::drop_in::overloads::deep_copy;
 using stiva::detail::drop_in::overloads::parallel_reduce;
 using stiva::detail::drop_in::overloads::parallel_scan;
+using stiva::detail::drop_in::overloads::push_finalize_hook;
 }  // namespace Kokkos

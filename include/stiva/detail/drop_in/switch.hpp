@@ -5,8 +5,9 @@
 
 namespace stiva::detail::drop_in {
 
-/// False under STIVA_DROP_IN=0, and whenever Stiva cannot run but Kokkos may, as in a finalize hook.
+/// False under STIVA_DROP_IN=0, after turn_off(), and whenever Stiva cannot run but Kokkos may.
 STIVA_API bool is_on();
+STIVA_API void turn_off() noexcept;
 
 /// Says on standard error, once, that the drop-in does not fit this Kokkos. Returns true.
 STIVA_API bool report_changed_kokkos(int version) noexcept;
