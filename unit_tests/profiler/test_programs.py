@@ -172,9 +172,8 @@ class Cases:
             self.stiva("check", "p.json", "--region", "after reset", "--max-peak", "1535", status=1)
 
         def test_team_scratch(self) -> None:
-            self.assertEqual(
-                self.profile("teams")["team_scratch"], [{"label": "<columns>", "given_bytes": 4096, "peak_bytes": 72}]
-            )
+            rows = self.profile("teams")["team_scratch"]
+            self.assertEqual(rows, [{"label": "<columns>", "given_bytes": 4096, "peak_bytes": 72}])
             self.assertRegex(self.stiva("report", "p.json").stdout, r"<columns>.* 4.00 KiB +72 B +72\n")
 
         def test_label_survives(self) -> None:  # kokkos-tools#141

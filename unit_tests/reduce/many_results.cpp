@@ -142,7 +142,7 @@ STIVA_BACKEND_SUITE(FunctorBySegment);
 
 TYPED_TEST(FunctorBySegment, MatchesASerialLoop) {
   Random random(2);
-  check_weighted_rows<TypeParam>(random, is_device<TypeParam> ? 3'000'000 : 100'000,
+  check_weighted_rows<TypeParam>(random, longest_input<TypeParam>(3'000'000, 100'000),
                                  [](const auto& offsets, const auto& functor, const auto& out) {
                                    stiva::parallel_reduce("rows", TypeParam(), segments(offsets), functor,
                                                           out);

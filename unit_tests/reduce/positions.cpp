@@ -47,7 +47,7 @@ TYPED_TEST(Positions, AlongAxesMatchASerialLoop) {
 TYPED_TEST(Positions, BySegmentMatchASerialLoop) {
   Random random(2);
   for (int round = 0; round < 20 && !this->HasFailure(); ++round) {
-    const RandomSegments input(random, 2 + any_length(random, is_device<TypeParam> ? 3'000'000 : 100'000));
+    const RandomSegments input(random, 2 + any_length(random, longest_input<TypeParam>(3'000'000, 100'000)));
     std::vector<int> expected(input.count(), -1);
     for (std::size_t s = 0; s < input.count(); ++s) {
       const auto begin = input.values.begin() + input.offsets[s],
@@ -65,7 +65,7 @@ TYPED_TEST(Positions, ByKeyMatchASerialLoop) {
   for (int round = 0; round < 20 && !this->HasFailure(); ++round) {
     const std::int64_t key_count = 1 + any_length(random, 1 << 16);
     const auto keys =
-        random_keys(random, any_length(random, is_device<TypeParam> ? 2'000'000 : 30'000), key_count);
+        random_keys(random, any_length(random, longest_input<TypeParam>(2'000'000, 30'000)), key_count);
     std::vector<double> values(keys.size());
     std::vector<int> expected(key_count, -1);
     for (int i = 0; i < std::ssize(keys); ++i) {

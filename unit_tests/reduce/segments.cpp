@@ -55,7 +55,7 @@ STIVA_BACKEND_SUITE(BySegment);
 
 TYPED_TEST(BySegment, MatchASerialLoop) {
   Random random(1);
-  check_random_sums<TypeParam>(random, is_device<TypeParam> ? 5'000'000 : 100'000,
+  check_random_sums<TypeParam>(random, longest_input<TypeParam>(5'000'000, 100'000),
                                [](const auto& values, const auto& offsets, const auto& out) {
                                  sum(TypeParam(), values, segments(offsets), out);
                                });

@@ -47,7 +47,7 @@ TYPED_TEST(TeamReductions, MatchKokkosWithAnyTeamsLanesAndScratch) {
   Random random(1);
   const TypeParam exec;
   for (int round = 0; round < 60 && !this->HasFailure(); ++round) {
-    const auto league = static_cast<int>(any_length(random, is_device<TypeParam> ? 100'000 : 300));
+    const auto league = static_cast<int>(any_length(random, longest_input<TypeParam>(100'000, 300)));
     const int lanes = is_device<TypeParam> ? one_of(random, {1, 1, 2, 8, 32}) : 1;
     const int most = is_device<TypeParam> ? 256 / lanes : exec.concurrency();
     const auto size = static_cast<int>(1 + any_length(random, most - 1));

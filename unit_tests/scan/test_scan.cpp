@@ -116,7 +116,8 @@ STIVA_BACKEND_SUITE(Scan);
 
 TYPED_TEST(Scan, MatchesASerialLoop) {
   Random random(1);
-  check_random_scans<TypeParam>(random, 30, is_device<TypeParam> ? 3'000'000 : 100'000, stiva::parallel_scan);
+  check_random_scans<TypeParam>(random, 30, longest_input<TypeParam>(3'000'000, 100'000),
+                                stiva::parallel_scan);
 }
 
 /// The kernels for GPUs. A host's teams are threads, which may wait for each other.

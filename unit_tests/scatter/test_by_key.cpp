@@ -42,7 +42,7 @@ TYPED_TEST(ByKeys, MatchASerialLoop) {
   const volatile double subnormal = Doubles::denorm_min();
   const int least_exponent = subnormal + subnormal == 0 ? -1022 : -1060;
   for (int round = 0; round < 24 && !this->HasFailure(); ++round) {
-    const std::int64_t longest = is_device<TypeParam> ? 2'000'000 : 30'000;
+    const std::int64_t longest = longest_input<TypeParam>(2'000'000, 30'000);
     const std::int64_t length = round % 3 == 0 ? longest : any_length(random, longest);
     const std::size_t key_count = 1 + any_length(random, 1 << 18);
     const std::vector<int> keys = random_keys(random, length, static_cast<std::int64_t>(key_count));

@@ -60,7 +60,7 @@ STIVA_BACKEND_SUITE(SeveralOutputs);
 TYPED_TEST(SeveralOutputs, MatchASerialLoopAndOnRequestGiveTheSameBitsInAnyOrder) {
   Random random(1);
   for (int round = 0; round < 16 && !this->HasFailure(); ++round) {
-    const std::int64_t longest = is_device<TypeParam> ? 1'000'000 : 30'000;
+    const std::int64_t longest = longest_input<TypeParam>(1'000'000, 30'000);
     const std::int64_t cells = 1 + any_length(random, 1 << 17);
     const auto cell = random_keys(random, round % 2 == 0 ? longest : any_length(random, longest), cells);
     std::vector<int> order(cell.size());

@@ -67,7 +67,7 @@ STIVA_BACKEND_SUITE(ScatterAdd);
 
 TYPED_TEST(ScatterAdd, MatchesASerialLoop) {
   Random random(1);
-  check_random_scatters<TypeParam>(random, 30, is_device<TypeParam> ? 2'000'000 : 30'000,
+  check_random_scatters<TypeParam>(random, 30, longest_input<TypeParam>(2'000'000, 30'000),
                                    [](const auto&... arguments) { scatter_add("spread", arguments...); });
 }
 

@@ -41,7 +41,7 @@ inline std::int64_t any_length(Random& random, std::int64_t longest) {
 /// For a GPU's kernels. A host's threads share few cores, which makes a barrier slow.
 template <class Exec>
 std::int64_t longest_for_teams() {
-  return is_device<Exec> ? 3'000'000 : Exec().concurrency() == 1 ? 20'000 : 2500;
+  return longest_input<Exec>(3'000'000, Exec().concurrency() == 1 ? 20'000 : 2500);
 }
 
 }  // namespace stiva::test

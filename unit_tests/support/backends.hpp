@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstdlib>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -44,6 +45,13 @@ struct BackendName {
 };
 
 using detail::is_device;
+
+/// A GPU needs long inputs to fill it. STIVA_TEST_SMALL shortens them for compute-sanitizer, which is slow.
+template <class Exec>
+int longest_input(int on_device, int on_host) {
+  if (!is_device<Exec>) return on_host;
+  return std::getenv("STIVA_TEST_SMALL") != nullptr ? on_device / 50 : on_device;
+}
 using detail::backend::has_events;
 using detail::backend::is_native;
 

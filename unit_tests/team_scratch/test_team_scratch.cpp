@@ -82,7 +82,7 @@ TYPED_TEST(TeamLocks, NestAndFindThePeakThatIsEnough) {
     for (int depth = 0; depth < 4; ++depth)
       needed += sizeof(int) * (lengths[depth] = static_cast<int>(below(random, 200)));
     const auto teams =
-        teams_of<TypeParam>(static_cast<int>(between(random, 1, is_device<TypeParam> ? 10'000 : 20)));
+        teams_of<TypeParam>(static_cast<int>(between(random, 1, longest_input<TypeParam>(10'000, 20))));
     const TeamScratch generous(exec, "nest", 8000, round % 2);
     int errors = -1;
     Kokkos::parallel_reduce(generous.policy(teams), Nest<TypeParam>{generous, lengths}, errors);
