@@ -93,6 +93,7 @@ class TeamLock {
   KOKKOS_FORCEINLINE_FUNCTION ~TeamLock() {
     if (has_inner_) room_.stop({detail::Fault::LockOutOfOrder, {depth_}});
     team_.team_barrier();
+    highest_ = Kokkos::max(highest_, top_);
     if (outer_ == nullptr) {
       claim_.end(team_, room_, highest_);
     } else {
@@ -140,10 +141,8 @@ class TeamLock {
                   "stiva::TeamLock: no destructor runs, so a value must not need one");
     require_innermost();
     const std::uint32_t start = (top_ + alignment - 1) & ~(alignment - 1);
-    const std::uint64_t end = start + detail::bytes_in_kernel<Lent>(shape...);
-    if (end > room_.bytes) room_.stop(detail::no_room_for(end, room_.bytes, shape...));
-    top_ = static_cast<std::uint32_t>(end);
-    highest_ = Kokkos::max(highest_, top_);
+    top_ = start + detail::bytes_in_kernel<Lent>(shape...);
+    if (top_ > room_.bytes) room_.stop(detail::no_room_for(top_, room_.bytes, shape...));
     return start;
   }
 

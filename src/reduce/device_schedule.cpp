@@ -18,7 +18,7 @@ bool reads_along(const AxisPlan& plan) {
 
 }  // namespace
 
-GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items, bool shares_input) {
+GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items, int max_waves) {
   const std::int64_t team_size = machine.team_size;
   const std::int64_t outputs = plan.kept.size;
   const std::int64_t teams_wanted = 4 * machine.teams_per_wave();
@@ -28,10 +28,6 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t i
   if (grid.lanes_are_adjacent) {
     const auto lanes = std::bit_floor(static_cast<std::uint64_t>(divide_up(items, min_rounds)));
     grid.lanes = static_cast<int>(std::min<std::int64_t>(std::max<std::uint64_t>(lanes, 16), team_size));
-    // Outputs in one team find the input that they share in its cache.
-    if (shares_input && outputs >= 4)
-      grid.lanes =
-          std::min(grid.lanes, std::max(machine.team_size / (getenv("KC") ? atoi(getenv("KC")) : 4), 1));
     grid.columns = machine.team_size / grid.lanes;
   } else {
     // Narrow tiles leave each output more lanes, and so fewer teams to join.
@@ -45,8 +41,7 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t i
   grid.tiles = static_cast<int>(divide_up(outputs, grid.columns));
   // Later waves even out the load, if each team still has a fair amount to do.
   const std::int64_t rounds = grid.tiles * divide_up(items, grid.lanes);
-  const std::int64_t teams = std::clamp<std::int64_t>(rounds / (8 * machine.teams_per_wave()), 1,
-                                                      getenv("KW") ? atoi(getenv("KW")) : 4) *
+  const std::int64_t teams = std::clamp<std::int64_t>(rounds / (8 * machine.teams_per_wave()), 1, max_waves) *
                              machine.teams_per_wave();
   grid.parts = static_cast<int>(
       std::max<std::int64_t>(std::min(teams / grid.tiles, items / (grid.lanes * min_rounds)), 1));
@@ -92,7 +87,7 @@ GridShape functor_grid(const Machine& machine, const AxisPlan& plan) {
   const std::int64_t threads = std::int64_t{machine.teams_per_wave()} * machine.team_size;
   const std::int64_t item_length =
       std::clamp<std::int64_t>(plan.kept.size * plan.reduced.size / (4 * threads), 1, 8);
-  return deep_grid(machine, plan, divide_up(plan.reduced.size, item_length), getenv("KF") != nullptr);
+  return deep_grid(machine, plan, divide_up(plan.reduced.size, item_length));
 }
 
 BoxSchedule box_schedule(const Machine& machine, std::size_t value_bytes, int rank, std::int64_t plane,

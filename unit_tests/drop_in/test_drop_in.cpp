@@ -120,12 +120,10 @@ TYPED_TEST(Overloads, TakeEveryFormOfAScan) {
   for_each_start<TypeParam>([](const auto&... start) {
     const Counter<TypeParam> counter{};
     int total = 0;
-    EXPECT_EQ(ways_of([&] {
-                Kokkos::parallel_scan(start..., counter);
-                EXPECT_EQ(value_of(counter.last), count - 1);
-                Kokkos::parallel_scan(start..., counter, total);
-              }),
-              is_device<TypeParam> ? ways(2, 0) : ways(0, 2));
+    const auto expected = is_device<TypeParam> ? ways(1, 0) : ways(0, 1);
+    EXPECT_EQ(ways_of([&] { Kokkos::parallel_scan(start..., counter); }), expected);
+    EXPECT_EQ(value_of(counter.last), count - 1);
+    EXPECT_EQ(ways_of([&] { Kokkos::parallel_scan(start..., counter, total); }), expected);
     EXPECT_EQ(total, count);
   });
 }

@@ -38,6 +38,7 @@ struct Busy {
     team.team_broadcast(first, 0);
     total +=
         std::int64_t{lanes} * (thread + 1) + row + first + shared[size - 1 - thread] + team.league_size();
+    team.team_barrier();  // Kokkos' own reduction on a GPU gives the scratch to the next rank without one
   }
 };
 

@@ -221,13 +221,17 @@ TEST(Staging, IsCountedAndMakesDoWithLessUnderALimit) {
   const DefaultExec exec;
   const Kokkos::View<int* [2], Kokkos::LayoutRight> pairs("pairs", 2 * MiB);
   count_up(exec, pairs.data(), pairs.size(), 0, 1);
-  for (const std::size_t limit : {4 * MiB, no_limit}) {
+  for (const std::size_t limit : {MiB, no_limit}) {
     const Kokkos::View<int*, Kokkos::HostSpace> firsts("firsts", 2 * MiB);
     set_limit(limit);
     reset_peak();
     stiva::deep_copy(exec, firsts, Kokkos::subview(pairs, Kokkos::ALL, 0));
     exec.fence();
-    EXPECT_EQ(usage().peak, limit == no_limit ? 8 * MiB : 0);
+    // With helper threads the copy goes in four pieces, and without them in one.
+    if (limit == no_limit)
+      EXPECT_THAT(usage().peak, testing::AnyOf(2 * MiB, 8 * MiB));
+    else
+      EXPECT_EQ(usage().peak, 0U);
     std::size_t wrong = 0;
     for (std::size_t i = 0; i < firsts.size(); ++i) wrong += firsts(i) != static_cast<int>(2 * i) ? 1 : 0;
     EXPECT_EQ(wrong, 0U);

@@ -129,7 +129,7 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t capped_product(std::uint64_t size, Cou
 }
 
 template <class View, class... Shape>
-KOKKOS_FORCEINLINE_FUNCTION std::uint64_t bytes_in_kernel(const Shape&... shape) {
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t bytes_in_kernel(const Shape&... shape) {
   using Layout = typename View::array_layout;
   std::uint64_t count = 1;
   if constexpr (sizeof...(Shape) == 1 && (std::is_same_v<Shape, Layout> && ...)) {
@@ -147,18 +147,19 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t bytes_in_kernel(const Shape&... shape)
     for (std::size_t d = View::rank_dynamic(); d != View::rank(); ++d) count *= View::static_extent(d);
     ((count = capped_product(count, shape)), ...);
   }
-  return capped_product(count, sizeof(typename View::value_type));
+  constexpr std::uint32_t size = sizeof(typename View::value_type);
+  return static_cast<std::uint32_t>(count < too_large / size ? count : too_large / size) * size;
 }
 
 template <class... Shape>
-KOKKOS_FORCEINLINE_FUNCTION Fault no_room_for(std::uint64_t needed, std::uint32_t bytes,
+KOKKOS_FORCEINLINE_FUNCTION Fault no_room_for(std::uint32_t needed, std::uint32_t bytes,
                                               [[maybe_unused]] const Shape&... shape) {
   if constexpr ((ExtentArgument<Shape> && ...)) {
     std::int64_t least = 0;
     ((least = Kokkos::min(least, static_cast<std::int64_t>(shape))), ...);
     if (least < 0) return {Fault::NegativeExtent, {least}};
   }
-  return {Fault::TeamScratchIsFull, {static_cast<std::int64_t>(needed), bytes}};
+  return {Fault::TeamScratchIsFull, {needed, bytes}};
 }
 
 /// Fills with what is NaN in every floating type, and a huge number in an integer.

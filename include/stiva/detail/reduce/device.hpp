@@ -55,8 +55,10 @@ struct LongAxes : Op {
   Reader<Op> reader;
 
   GridShape grid(const Machine& machine) const {
-    return deep_grid(fitted_for<State>(machine), plan, reader.items(),
-                     Op::has_second_view && plan.second[0] == 0);
+    const Machine fitted = fitted_for<State>(machine);
+    // Outputs that all read one vector find it in the cache while their teams run together.
+    if (Op::has_second_view && plan.second[0] == 0) return deep_grid(fitted, plan, reader.items(), 1);
+    return deep_grid(fitted, plan, reader.items());
   }
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t output, int first, int step) const {
     return reader.read(plan.origin_of(output), first, step);

@@ -123,7 +123,7 @@ struct FunctorAxes {
         if (tile.end_item - tile.first_item >= min_items_for_lanes)
           add_items(state, point, tile);
         else
-          for (std::int64_t item = tile.first_item; item < tile.end_item; ++item) add(state, point, item);
+          add_few_items(state, point, tile);
         keep(output, state);
       }
     } else {
@@ -149,6 +149,20 @@ struct FunctorAxes {
 
  private:
   static constexpr std::int64_t min_items_for_lanes = 32;
+
+  void add_few_items(State& state, Point& point, const HostTile<State>& tile) const {
+    if constexpr (Mask == 1) {
+      // In the policy's own type, so that the compiler can step through the functor's addresses.
+      using Index = typename Box::index_type;
+      const auto stop = static_cast<Index>(box.lower[0] + tile.end_item);
+      for (auto index = static_cast<Index>(box.lower[0] + tile.first_item); index < stop; ++index) {
+        point[0] = static_cast<std::int64_t>(index);
+        Box::add(rules, state, point);
+      }
+    } else {
+      for (std::int64_t item = tile.first_item; item < tile.end_item; ++item) add(state, point, item);
+    }
+  }
 
   void add_items(State& state, const Point& point, const HostTile<State>& tile) const {
     Box of_output = box;

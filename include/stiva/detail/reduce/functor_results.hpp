@@ -95,6 +95,7 @@ struct FunctorTerms {
   using State = typename Rules::Value;
   using Element = State;
   using Output = State;
+  using Row = std::common_type_t<Index, int>;
   static constexpr bool runs_functor = true;
   static constexpr bool may_overflow = false;
 
@@ -103,7 +104,9 @@ struct FunctorTerms {
   KOKKOS_FORCEINLINE_FUNCTION State start() const { return start_value(rules); }
   KOKKOS_FORCEINLINE_FUNCTION void join(State& state, const State& other) const { rules.join(state, other); }
   KOKKOS_FORCEINLINE_FUNCTION Element load(std::int64_t segment, std::int64_t index) const {
-    return reduce(segment, index, index + 1);
+    State state = start();
+    rules.add(state, static_cast<Row>(segment), static_cast<Index>(index));
+    return state;
   }
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION void add_loaded(State& state, const Element* elements,
@@ -111,10 +114,9 @@ struct FunctorTerms {
     for (int i = 0; i < N; ++i) join(state, elements[i]);
   }
   KOKKOS_FORCEINLINE_FUNCTION State reduce(std::int64_t segment, std::int64_t begin, std::int64_t end) const {
-    using Row = std::common_type_t<Index, int>;
     State state = start();
-    for (std::int64_t index = begin; index < end; ++index)
-      rules.add(state, static_cast<Row>(segment), static_cast<Index>(index));
+    for (auto index = static_cast<Index>(begin); index < static_cast<Index>(end); ++index)
+      rules.add(state, static_cast<Row>(segment), index);
     return state;
   }
   KOKKOS_FORCEINLINE_FUNCTION State output_of(State state, bool /*has_values*/,

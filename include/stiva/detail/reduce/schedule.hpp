@@ -14,10 +14,9 @@ namespace stiva::detail::reduction {
 
 // --- Devices
 
-/// For outputs with many elements each: a thread's loads all belong to one output. With `shares_input`,
-/// neighbouring outputs all read one vector beside their own.
+/// For outputs with many elements each: a thread's loads all belong to one output.
 STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items,
-                              bool shares_input = false);
+                              int max_waves = 4);
 
 /// For outputs with few elements each: a thread works on `outputs_per_thread` at once, and
 /// loads two packs of each at a time unless `pack_width` is 0.

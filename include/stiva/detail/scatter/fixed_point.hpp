@@ -45,7 +45,9 @@ class FixedPointFormat {
     const std::uint64_t mantissa = word << 1 >> 53 == 0 ? fraction : fraction | hidden_bit;
     const int shift = 2 * bits_ - 53 - static_cast<int>(scale - exponent);
     const FixedPoint size{shifted(mantissa, shift - bits_), shifted(mantissa, shift) & low_mask()};
-    return is_negative ? FixedPoint{0 - size.high, 0 - size.low} : size;
+    // With no branch, as a CPU cannot predict the signs.
+    const std::uint64_t flip = 0 - (word >> 63);
+    return {(size.high ^ flip) - flip, (size.low ^ flip) - flip};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double decode(const FixedPoint& sum, std::uint32_t scale) const {
@@ -69,8 +71,9 @@ class FixedPointFormat {
   static constexpr std::uint32_t not_finite = 0x7FF;
   static constexpr std::uint64_t hidden_bit = std::uint64_t{1} << 52;
 
+  /// For a word under 2^63.
   KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t shifted(std::uint64_t word, int left) {
-    return left >= 0 ? word << left : left > -64 ? word >> -left : 0;
+    return word << Kokkos::max(left, 0) >> Kokkos::clamp(-left, 0, 63);
   }
   KOKKOS_FORCEINLINE_FUNCTION static double power_of_two(int exponent) {
     return Kokkos::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
