@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Runs the nvcc command that follows, for registers.cpp, and holds ptxas' report to the bounds below.
 
-An H100 keeps 8 teams of 256 threads on a multiprocessor at up to 32 registers, 6 at 40, 5 at 48 and 4 at 64.
+An H100 keeps 8 teams of 256 threads on a multiprocessor at up to 32 registers, 6 at 40, 5 at 48,
+4 at 64 and 3 at 80.
 """
 
 import re
@@ -28,11 +29,11 @@ BOUNDS = [
     Bound("a whole View", r"WholeView", 0, 40),
     Bound("long axes", r"LongAxes", 0, 48),
     Bound("short axes", r"ShortAxesKernel", 0, 64),
-    # These two spill, but outside their inner loops.
-    Bound("segments", r"SegmentKernel", 0, 64, spilled_bytes=32),
+    Bound("segments", r"SegmentKernel", 0, 80),
+    # This one spills, but outside its inner loop.
     Bound("scatter_add", r"ScatterKernel.*DepositAtKeys", 0, 32, spilled_bytes=8),
-    Bound("the scales of keys", r"ScatterKernel.*Greatest", 0, 32),
-    Bound("the sums of keys", r"ScatterKernel.*3Add.*KeyedValues", 0, 40),
+    Bound("the scales of keys", r"ScatterKernel.*FindScales", 0, 32),
+    Bound("the sums of keys", r"ScatterKernel.*PutWords", 0, 40),
 ]
 KERNEL = re.compile(r"Function properties for (\S+)\n.*?(\d+) bytes spill stores.*\n.*Used (\d+) registers")
 
