@@ -2,16 +2,33 @@
 #include <atomic>
 #include <cstdio>
 
+#include <Kokkos_Core.hpp>
+
 #include <stiva/detail/drop_in/switch.hpp>
 #include <stiva/detail/runtime/instance.hpp>
 #include <stiva/detail/support/settings.hpp>
 
+#include "support/profiler_notice.hpp"
+
 namespace stiva::detail::drop_in {
 namespace {
+
 std::atomic<bool> is_turned_off = false;
+
+bool is_profiled() {
+  static const bool has_profiler = notify_profiler(Notice::DropInIsOn);
+  return has_profiler;
 }
 
-bool is_on() { return settings().drop_in && can_run() && !is_turned_off.load(std::memory_order_relaxed); }
+}  // namespace
+
+bool is_on() {
+  if (!settings().drop_in || !can_run() || is_turned_off.load(std::memory_order_relaxed)) return false;
+  is_profiled();  // so that it hears of the drop-in
+  return true;
+}
+
+bool sends_headers() { return !is_on() || (Kokkos::Tools::profileLibraryLoaded() && !is_profiled()); }
 
 void turn_off() noexcept { is_turned_off = true; }
 

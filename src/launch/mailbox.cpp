@@ -5,6 +5,8 @@
 
 #include <stiva/detail/launch/mailbox.hpp>
 
+#include "support/profiler_notice.hpp"
+
 namespace stiva::detail {
 namespace {
 
@@ -17,6 +19,7 @@ bool has_unwritten_half(std::uint64_t word) {
 }  // namespace
 
 bool poll_words(const volatile std::uint64_t* words, int count) {
+  notify_profiler(Notice::PollsForResult);
   using Clock = std::chrono::steady_clock;
   constexpr unsigned spins_between_clock_reads = 4096;
   const auto deadline = Clock::now() + std::chrono::milliseconds(2);

@@ -31,7 +31,7 @@ class SharedAllocationRecord<Space, ViewValueFunctor<Device, Value>>
   Destroy m_destroy;
 
   static SharedAllocationRecord* allocate(const Space& space, const std::string& label, std::size_t bytes) {
-    if (needs_header()) return new SharedAllocationRecord(space, label, bytes);
+    if (stiva::detail::drop_in::sends_headers()) return new SharedAllocationRecord(space, label, bytes);
     // Programs lean on Kokkos' wait for the header, so that stays.
     typename Space::execution_space().fence("stiva::View");
     return new SharedAllocationRecord(checked_allocation_with_header(space, label, bytes), space, label,
@@ -41,16 +41,12 @@ class SharedAllocationRecord<Space, ViewValueFunctor<Device, Value>>
   template <class Exec>
   static SharedAllocationRecord* allocate(const Exec& exec, const Space& space, const std::string& label,
                                           std::size_t bytes) {
-    if (needs_header()) return new SharedAllocationRecord(exec, space, label, bytes);
+    if (stiva::detail::drop_in::sends_headers()) return new SharedAllocationRecord(exec, space, label, bytes);
     return new SharedAllocationRecord(checked_allocation_with_header(exec, space, label, bytes), space, label,
                                       bytes);
   }
 
  private:
-  static bool needs_header() {
-    return !stiva::detail::drop_in::is_on() || Kokkos::Tools::profileLibraryLoaded();
-  }
-
   template <class... Arguments>
   explicit SharedAllocationRecord(const Arguments&... arguments)
       : Base(arguments..., &Kokkos::Impl::deallocate<Space, Destroy>), m_destroy() {}
