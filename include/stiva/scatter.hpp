@@ -4,6 +4,7 @@
 #include <stiva/version.hpp>
 
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -70,9 +71,10 @@ void add_into(const std::string& label, const Policy& policy, const Functor& fun
     scatter_reproducibly(scatter_add_name, label, policy, deposits, checking_indices,
                          destination_for(exec, first), destination_for(exec, rest)...);
   } else {
+    // CUDA 12.2 confuses the members of a pack that a generic lambda captures.
+    const std::tuple outputs{destination_for(exec, first), destination_for(exec, rest)...};
     checking_indices([&](const auto& reporter) {
-      scatter(label, policy, deposits, reporter, destination_for(exec, first),
-              destination_for(exec, rest)...);
+      std::apply([&](const auto&... each) { scatter(label, policy, deposits, reporter, each...); }, outputs);
     });
   }
 }

@@ -2,6 +2,7 @@
 #include "command/profiler_commands.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <stdexcept>
 
 #include <CLI/CLI.hpp>
@@ -26,6 +27,18 @@ Count parse_count(std::string_view text) {
   return count;
 }
 
+/// The sign is needed, since 0.05 could mean either.
+double parse_percentage(std::string_view text) {
+  double percent = 0;
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), percent, std::chars_format::fixed);
+  const std::string_view unit = text.substr(end - text.data());
+  if (error != std::errc{} || !std::isfinite(percent) || percent < 0 ||
+      (unit != "%" && unit != " %" && (percent != 0 || !unit.empty())))
+    throw std::invalid_argument(detail::quote(text) + " is not a percentage; write one such as 5% or 0.5%");
+  return percent;
+}
+
 template <class Value, class Parse>
 CLI::Option* add_option(CLI::App& command, const std::string& name, const char* type, Value& value,
                         Parse parse, const std::string& help) {
@@ -45,6 +58,10 @@ void add_files(CLI::App& command, std::vector<std::string>& files) {
   command.add_option("FILE", files, "Profiles from `stiva run`; several are the ranks of one run")
       ->required()
       ->type_name("");
+}
+
+CLI::Option* add_baseline(CLI::App& command, std::vector<std::string>& files, const std::string& help) {
+  return command.add_option("--baseline", files, help + "; name them after FILE")->type_name("BEFORE");
 }
 
 int run_command(CLI::App& command, int argc, char** argv) {
@@ -77,8 +94,9 @@ int run_command(CLI::App& command, int argc, char** argv) {
 
 int report_command(CLI::App& command, int argc, char** argv) {
   profiler::ReportOptions options;
-  command.description("Show what to pool, what made the peak and what to reserve");
+  command.description("Show what each step would save, what made the peak and what to reserve");
   add_files(command, options.files);
+  add_baseline(command, options.baseline, "Also show what has changed since the run of these profiles");
   command.add_flag("--json", options.json, "Print every figure as JSON instead of the tables");
   add_option(command, "--html", "OUT", options.html, as_typed, "Also write a page that needs no network");
   add_option(command, "--trace", "OUT", options.trace, as_typed, "Also write a Chrome trace, for Perfetto");
@@ -89,6 +107,7 @@ int report_command(CLI::App& command, int argc, char** argv) {
   command.footer(
       "Examples:\n"
       "  stiva report stiva-profile.json\n"
+      "  stiva report after.json --baseline before.json\n"
       "  stiva report solver.*.json --html solver.html");
   command.parse(argc, argv);
   return profiler::report(options);
@@ -104,6 +123,11 @@ int check_command(CLI::App& command, int argc, char** argv) {
              "Most allocated at once in a memory space: Views and Stiva's blocks");
   add_option(command, "--max-allocations", "N", options.max_allocations, parse_count,
              "Most Kokkos allocations; loans are none");
+  CLI::Option* const baseline = add_baseline(command, options.baseline,
+                                             "No higher peak and no more allocations than in these profiles");
+  add_option(command, "--margin", "N%", options.margin_percent, parse_percentage,
+             "How far both may grow past the baseline: 0%")
+      ->needs(baseline);
   add_option(command, "--region", "NAME", options.region, as_typed,
              "Judge only what happens inside the Kokkos regions of this name");
   add_option(command, "--space", "NAME", options.space, as_typed,
@@ -112,6 +136,7 @@ int check_command(CLI::App& command, int argc, char** argv) {
       "A SIZE is written 2GiB, 512MB or 1.5G. Exit status: 0 within budget, 1 over it, 2 for bad input.\n\n"
       "Examples:\n"
       "  stiva check stiva-profile.json --max-peak 2GiB\n"
+      "  stiva check after.json --baseline before.json --margin 5%\n"
       "  stiva check solver.*.json --region step --max-allocations 0");
   command.parse(argc, argv);
   return profiler::check(options);

@@ -45,7 +45,7 @@ set(environment
   STIVA_TEST_BUILD=${PROJECT_BINARY_DIR}/src)
 set(unittest ${python} -B -m unittest --verbose)
 
-foreach(suite advice command crashes format page plugin programs)
+foreach(suite advice baseline command crashes format operations page plugin programs)
   stiva_add_test_run(profiler_${suite} COMMAND ${unittest} test_${suite} ENVIRONMENT ${environment})
 endforeach()
 

@@ -66,6 +66,11 @@ def timed(
     return f" call {memory} {'' if label is None else temporary(label, size, 1)} call_free {memory} " * times
 
 
+def elsewhere(events: str, depth: int = 1) -> str:
+    """The same allocations from another call stack."""
+    return events.replace(" allocate ", f" at_depth {depth} allocate ")
+
+
 def pick(rows: list[Json], *keys: str) -> list[Any]:
     return [tuple(row[key] for key in keys) for row in rows]
 
@@ -114,19 +119,22 @@ class ProfilerTest(unittest.TestCase):
         self.replay(events + " finalize")
         return self.report("p.json")
 
+    def report_of_one_second(self, events: str) -> Json:
+        """The calls' times are made up, so the run's must be too."""
+        self.replay(events + " finalize")
+        profile = self.load()
+        profile["process"]["duration_ns"] = 10**9
+        self.save(profile)
+        return self.report("p.json")
+
     def text(self, *options: str) -> str:
         return self.stiva("report", "p.json", *options).stdout
 
     def load(self, name: str | Path = "p.json") -> Json:
         return json.loads((self.directory / name).read_text(encoding="ascii"))
 
-    def forget_lifetimes(self, *names: str) -> None:
-        """Makes the report judge lives by events alone. By the clock, a stall turns a temporary to state."""
-        for name in names:
-            profile = self.load(name)
-            for label in profile["labels"]:
-                label.update(longest_lifetime_ns=0, oldest_live_ns=0)
-            (self.directory / name).write_text(json.dumps(profile), encoding="ascii")
+    def save(self, profile: Json, name: str = "p.json") -> None:
+        (self.directory / name).write_text(json.dumps(profile), encoding="ascii")
 
     def open(self, *profiles: str | Path, width: int = 1200) -> "Page":
         """The report as a page. Without Selenium and Chromium, the rest of the test is skipped."""

@@ -11,6 +11,8 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include <stiva/buffer.hpp>
+#include <stiva/parallel_reduce.hpp>
+#include <stiva/pooled_view.hpp>
 #include <stiva/scratch.hpp>
 #include <stiva/team_scratch.hpp>
 #include <stiva/usage.hpp>
@@ -76,7 +78,7 @@ void nested(const Exec& exec) {
 
 template <class Exec>
 void odd_label(const Exec& /*exec*/) {
-  for (int step = 0; step < 2; ++step) const Bytes<Exec> view("a \"quote\", a \\ and a\nnewline", 64);
+  for (int step = 0; step < steps; ++step) const Bytes<Exec> view("a \"quote\", a \\ and a\nnewline", 64);
 }
 
 template <class Exec>
@@ -134,6 +136,56 @@ void unlabelled(const Exec& /*exec*/) {
   }
 }
 
+/// As Omega_h's arrays are.
+template <class Exec>
+struct Array {
+  [[gnu::noinline]] explicit Array(std::size_t size) : view("", size) {}
+  Bytes<Exec> view;
+};
+
+template <class Exec>
+void wrapped(const Exec& /*exec*/) {
+  const Array<Exec> mesh(1000);
+  for (int step = 0; step < steps; ++step) {
+    const Array<Exec> marks(16);
+    const Array<Exec> offsets(320);
+  }
+  const Array<Exec> output(mebibyte);
+}
+
+/// The lines that the report advises for these Views, word for word.
+template <class ViewType>
+void follow_advice(const Kokkos::DefaultExecutionSpace& exec, auto... extents) {
+  // clang-format off
+  stiva::ScratchLock scratch(exec);  // in a scope that holds every use
+  { [[maybe_unused]] auto view = scratch.template zeros<ViewType>("int \"?\?/\\\0121\317\201", extents...); }
+  { [[maybe_unused]] auto view = scratch.template view<ViewType>("scratch", extents...); }
+  { auto view = stiva::pooled_view<ViewType>("", extents...); }
+  { auto view = stiva::pooled_view<ViewType>(Kokkos::view_alloc(Kokkos::WithoutInitializing, "new"), extents...); }
+  // clang-format on
+}
+
+template <class Exec>
+void advised(const Exec& /*exec*/) {
+  follow_advice<Kokkos::View<double**>>({}, 3, 4);
+}
+
+template <class Exec>
+void operations(const Exec& exec) {
+  const Kokkos::View<int*, typename Exec::memory_space> values("values", 1000);
+  const Kokkos::View<int, typename Exec::memory_space> kept("kept");
+  const Kokkos::RangePolicy<Exec> all(exec, 0, 1000);
+  const auto add = KOKKOS_LAMBDA(int i, int& sum) { sum += values(i); };
+  const auto count = KOKKOS_LAMBDA(int /*i*/, int& sum, bool /*is_final*/) { ++sum; };
+  for (int step = 0, result = 0; step < steps; ++step) {
+    Kokkos::deep_copy(values, step);
+    Kokkos::parallel_reduce("to the host", all, add, result);
+    Kokkos::parallel_reduce("to a View", all, add, kept);
+    Kokkos::parallel_scan("offsets", all, count, result);
+    stiva::parallel_reduce("by Stiva", all, add, result);
+  }
+}
+
 /// Takes the allocation callbacks from the tool, as Idefix does to count its own memory.
 template <class Exec>
 void own_callbacks(const Exec& exec) {
@@ -152,6 +204,9 @@ struct Backend {
                                                                 {"nested", nested<Exec>},
                                                                 {"teams", teams<Exec>},
                                                                 {"fills", fills<Exec>},
+                                                                {"wrapped", wrapped<Exec>},
+                                                                {"advised", advised<Exec>},
+                                                                {"operations", operations<Exec>},
                                                                 {"own_callbacks", own_callbacks<Exec>},
                                                                 {"resized", resized<Exec>},
                                                                 {"unlabelled", unlabelled<Exec>},

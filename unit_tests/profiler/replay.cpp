@@ -47,6 +47,12 @@ void* find(const char* name) {
 const auto allocate_data = HOOK(kokkosp_allocate_data);
 const auto deallocate_data = HOOK(kokkosp_deallocate_data);
 const auto begin_deep_copy = HOOK(kokkosp_begin_deep_copy);
+const auto end_deep_copy = HOOK(kokkosp_end_deep_copy);
+const auto begin_for = HOOK(kokkosp_begin_parallel_for);
+const auto begin_reduce = HOOK(kokkosp_begin_parallel_reduce);
+const auto begin_scan = HOOK(kokkosp_begin_parallel_scan);
+const auto end_reduce = HOOK(kokkosp_end_parallel_reduce);
+const auto notify = HOOK(stiva_profiler_notice_v1);
 const auto begin_fence = HOOK(kokkosp_begin_fence);
 const auto end_fence = HOOK(kokkosp_end_fence);
 const auto push_region = HOOK(kokkosp_push_profile_region);
@@ -91,10 +97,18 @@ Memory next_memory() {
   return {next<std::string>(), next<std::string>(), next<std::uintptr_t>(), next<std::uint64_t>()};
 }
 
-void fence(const std::string& name) {
+constexpr std::uint32_t cuda_device = 2 << 24;
+
+void fence(const std::string& name, std::uint32_t device = 0, std::chrono::microseconds time = {}) {
   std::uint64_t handle = 0;
-  begin_fence(name.c_str(), 0, &handle);
+  begin_fence(name.c_str(), device, &handle);
+  advance_clock(time);
   end_fence(handle);
+}
+
+void begin_kernel(decltype(begin_for) begin, std::uint32_t device = cuda_device) {
+  std::uint64_t handle = 0;
+  begin(next<std::string>().c_str(), device, &handle);
 }
 
 /// Ten events a round, under `names` different names.
@@ -199,13 +213,25 @@ void print_highest_resident_kib() {
     if (word == "VmHWM:" && status >> word) std::cout << word << '\n';
 }
 
-void play(const std::string& event) {
+// Not inlined, so that each kind of event has one call stack.
+[[gnu::noinline]] void play(const std::string& event) {
   advance_clock(1us);
   if (event == "allocate") return next_memory().allocate();
   if (event == "free") return next_memory().free();
   if (event == "scratch" || event == "buffer") return next_memory().loan(true, event == "buffer");
   if (event == "release") return next_memory().loan(false);
   if (event == "fence") return fence(next<std::string>());
+  if (event == "kernel") return begin_kernel(begin_for);
+  if (event == "reduce" || event == "scan") return begin_kernel(event == "scan" ? begin_scan : begin_reduce);
+  if (event == "host_reduce") return begin_kernel(begin_reduce, 0);
+  if (event == "end") return end_reduce(0);
+  if (event == "end_copy") return end_deep_copy();
+  if (event == "poll") return notify(stiva::detail::Notice::PollsForResult);
+  if (event == "drop_in") return notify(stiva::detail::Notice::DropInIsOn);
+  if (event == "wait") {  // NAME MICROSECONDS, for a GPU
+    const auto name = next<std::string>();
+    return fence(name, cuda_device, 1us * next<long>());
+  }
   if (event == "push") return push_region(next<std::string>().c_str());
   if (event == "pop") return pop_region();
   if (event == "finalize") return HOOK(kokkosp_finalize_library)();

@@ -88,22 +88,17 @@ class Report(ProfilerTest):
             "allocate Cuda state 1 999999999 allocate Cuda leaked 2 999999999"
             + " allocate Cuda resized 3 128 free Cuda resized 3 128 allocate Cuda resized 3 999999999"
             + temporary("once", 3 * MIB, 1)
-            + temporary("tiny and often", 8, 1000)
-            + temporary("large", 100 * MIB, 2)
+            + (temporary("tiny and often", 8, 500) + temporary("large", 100 * MIB, 1)) * 2
             + temporary("stiva::workspace", 500 * MIB)
             + temporary("Kokkos::InternalScratchSpace", 500 * MIB)
             + "sleep 200 free Cuda state 1 999999999 free Cuda resized 3 999999999"
         )
-        self.assertEqual(pick(report["temporaries"], "label"), [("large",), ("tiny and often",), ("once",)])
+        self.assertEqual(pick(report["temporaries"], "label"), [("large",), ("tiny and often",)])
 
     def test_advice_passes_over_what_kokkos_allocates_for_itself(self) -> None:
         report = self.report_of(temporary("Kokkos::SortImpl::copy", 9 * MIB) + temporary("permutation", MIB))
         self.assertEqual((len(report["temporaries"]), report["estimated_reserve"]), (2, "Cuda=1MiB"))
         self.assert_has(self.stiva("report", "p.json").stdout, 'Start with "permutation"', "for itself")
-
-    def test_advice_says_where_views_with_no_label_come_from(self) -> None:
-        self.replay(temporary("", MIB))
-        self.assert_has(self.stiva("report", "p.json").stdout, "Start with what has no", "Kokkos::resize")
 
     def test_reserve_counts_what_overlaps_as_a_stack_rounds_it(self) -> None:
         report = self.report_of(
@@ -122,7 +117,10 @@ class Report(ProfilerTest):
     def test_opens_with_the_answer(self) -> None:
         text = self.stiva("report", FIXTURE).stdout
         titles = [block.splitlines()[0] for block in text.split("\n\n")[1:]]
-        self.assertEqual(titles[:3], ["What pooling would save", "Temporaries", "Peak of Cuda: 13.00 MiB"])
+        self.assertEqual(
+            [title.split(":")[0] for title in titles[:5]],
+            ["Step 1, autopool", "Step 2, the drop-in", "Step 3, edits", "Temporaries", "Peak of Cuda"],
+        )
         self.assertRegex(text, r"flux +Cuda +3 +12.00 MiB +3 +.* step\n")
         self.assertRegex(text, r"\nFences\n.*\n +3 +350 ns +Kokkos::View::initialization\n")
         self.assertRegex(text, r"STIVA_RESERVE=Cuda=1MiB +measured")

@@ -97,9 +97,7 @@ TYPED_TEST(FenceNames, AReductionThatWaitsCountsOnce) {
   const Kokkos::RangePolicy<TypeParam> policy(0, 100);
   const Kokkos::View<int, typename TypeParam::memory_space> in_view("result");
   int first = 0, second = 0;
-  const auto waits = [](const auto& work) {
-    return with_cause(FenceCause::Reduction, log_tools(work).fences);
-  };
+  const auto waits = [](const auto& work) { return with_cause(FenceCause::Result, log_tools(work).fences); };
   EXPECT_THAT(waits([&] { Kokkos::parallel_reduce(policy, Ones{}, first); }), SizeIs(1));
   EXPECT_THAT(waits([&] { Kokkos::parallel_reduce("sum", policy, Ones{}, first); }), SizeIs(1));
   EXPECT_THAT(waits([&] { Kokkos::parallel_reduce(policy, Ones{}, Kokkos::Sum<int>(first)); }), SizeIs(1));
@@ -108,16 +106,15 @@ TYPED_TEST(FenceNames, AReductionThatWaitsCountsOnce) {
   policy.space().fence();
 }
 
-TYPED_TEST(FenceNames, OnlyAFillWithNoInstanceWaits) {
-  const TypeParam exec;
-  const Kokkos::View<double*, TypeParam> view("view", 100), other("other", 100);
-  const auto waits = [](const auto& work) { return with_cause(FenceCause::Fill, log_tools(work).fences); };
-  const std::size_t back_ends = log_tools([] { Kokkos::fence(); }).fences.size();
-  for (const double value : {0.0, 1.0}) {
-    EXPECT_THAT(waits([&] { Kokkos::deep_copy(view, value); }), SizeIs(back_ends));
-    EXPECT_THAT(waits([&] { Kokkos::deep_copy(exec, view, value); }), IsEmpty());
-  }
-  EXPECT_THAT(waits([&] { Kokkos::deep_copy(view, other); }), IsEmpty());
+struct Counting {
+  KOKKOS_FUNCTION void operator()(int /*index*/, int& count, bool /*is_final*/) const { ++count; }
+};
+
+TYPED_TEST(FenceNames, AScanThatWaitsCountsOnce) {
+  const Kokkos::RangePolicy<TypeParam> policy(0, 100);
+  int total = 0;
+  const ToolsLog log = log_tools([&] { Kokkos::parallel_scan("count", policy, Counting{}, total); });
+  EXPECT_THAT(with_cause(FenceCause::Result, log.fences), SizeIs(1));
 }
 
 TYPED_TEST(FenceNames, AProgramsOwnFencesHaveNoCause) {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The file format: version-1.json must open for ever, and is never written again."""
+"""The file format: version-1.json and version-2.json must open for ever, and are never written again."""
 
 import json
 import re
@@ -73,12 +73,38 @@ class VersionOne(ProfilerTest):
 
     def test_every_key_is_still_written_and_is_documented(self) -> None:
         calls = "call cuMemAlloc Cuda 9000 8 1 call cuMemAlloc Cuda 0 8 1"  # the second fails
-        self.report_of(f"push r allocate Host a 1 8 copy Host a 1 8 Host a 1 0 fence f {calls} pop")
+        self.report_of(f"push r allocate Host a 1 8 copy Host a 1 8 Host a 1 0 reduce dot end fence f {calls} pop")
         written = keys_in(self.load())
         self.assertLessEqual(keys_in(self.load(FIXTURE)), written)
         manual = (FIXTURE.parents[2] / "docs/profile-format.md").read_text(encoding="utf-8")
         documented = set(re.findall(r"`(\w+)`", manual))
-        self.assertEqual((written | keys_in(self.report(FIXTURE))) - documented, {"", "limit"})  # regions
+        self.assertEqual((written | keys_in(self.report("p.json", "--baseline", FIXTURE))) - documented, {"r"})  # a region
+
+
+class VersionTwo(ProfilerTest):
+    """Of a run that a signal ended."""
+
+    path = FIXTURE.with_name("version-2.json")
+
+    def test_opens_whole(self) -> None:
+        report = self.report(self.path)
+        self.assertIn("was ended by signal 15", report["notes"][0])
+        self.assertEqual(pick(report["last_moment"]["live"], "label", "bytes"), [("state", 8 * MIB)])
+        self.assertEqual(report["last_moment"]["failure"]["bytes"], 1 << 40)
+        self.assertEqual(
+            pick(report["temporaries"], "label", "count", "bytes", "time_ns", "saving_ns", "region"),
+            [("flux", 6, 6 * MIB, 600_000, 500_000, "step")],
+        )
+        self.assertEqual(pick(report["temporaries"][0]["sites"][0]["frames"], "function")[-1], ("main",))
+        self.assertEqual(pick(report["direct"], "label", "count"), [("cuMemAllocAsync", 6)])
+        self.assertIn('scratch.template zeros<ViewType>("flux"', self.stiva("report", self.path).stdout)
+
+    def test_its_window_of_every_change_reaches_the_page(self) -> None:
+        page = self.open(self.path)
+        page.click(".chart button", "A few steps")
+        page.value("document.querySelector('.chart svg').focus()")
+        page.press("ARROW_RIGHT")
+        self.assertIn("flux came (1.00 MiB)", page.texts(".moment")[0])
 
 
 class BadInput(ProfilerTest):
@@ -143,6 +169,16 @@ class BadInput(ProfilerTest):
         self.assert_file_refused(json.dumps(profile), "labels[2].bytes must be a whole number")
         del profile["spaces"][1]["name"]
         self.assert_file_refused(json.dumps(profile), "spaces[1].name is missing")
+
+    def test_no_index_of_todays_keys_crashes_it(self) -> None:
+        self.report_of("push r allocate Host a 1 8 copy Host a 1 8 Host a 1 0 pop")
+        profile = self.load()
+        site, operation, window = profile["labels"][0]["sites"][0], profile["operations"][0], profile["windows"][0]
+        places = [(site, "stack"), (site["places"][0], "region"), (operation, "stack"), (operation, "copy")]
+        for container, key in [*places, (window["label"], 0)]:
+            sound, container[key] = container[key], 999
+            self.assert_file_refused(json.dumps(profile), "refers to an entry that is not there")
+            container[key] = sound
 
     def test_no_value_crashes_it(self) -> None:
         profile = self.load(FIXTURE)

@@ -20,7 +20,6 @@ class Ranks(ProfilerTest):
 
     def test_through_to_the_page(self) -> None:
         self.assertEqual((self.launch(), self.files()), (0, FILES))
-        self.forget_lifetimes(*FILES)
         report = self.report(*FILES)
         self.assertEqual(report["notes"], [])
         self.assertEqual(pick(report["temporaries"], "label", "count", "ranks"), [("halo", 30, 3)])

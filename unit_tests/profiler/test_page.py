@@ -31,8 +31,7 @@ class Reading(ProfilerTest):
     def test_advice_has_the_lines_to_write_and_terms_are_explained(self) -> None:
         self.report_of(timed("flux", 10_000))
         page = self.open("p.json")
-        self.assertIn("stiva::ScratchLock scratch(exec);", page.texts("pre")[0])
-        self.assertIn("not zeroed", page.texts(page.section("What pooling"))[0])
+        self.assertIn("stiva::ScratchLock scratch(exec);", page.texts("pre")[2])
         self.assert_has(
             page.texts(page.section("Terms"))[0], "Loan:", "Host waited:", "Total size:", "Live size:"
         )
@@ -54,7 +53,7 @@ class Reading(ProfilerTest):
         self.assertEqual(set(page.each(".scroll", "node.scrollWidth - node.clientWidth")), {0})
         self.assertLess(page.each(".legend", "node.offsetHeight")[0], 60)
         for selector in ("td summary", ".legend summary"):
-            is_whole = "node.scrollWidth <= node.clientWidth"
+            is_whole = "node.firstChild.scrollWidth <= node.firstChild.clientWidth"
             self.assertFalse(page.each(selector, is_whole)[0])
             page.click(selector, labels[0])
             self.assertTrue(page.each(selector, is_whole)[0])
@@ -65,7 +64,7 @@ class Reading(ProfilerTest):
         self.report_of(f"push {region}" + "".join(timed(label, 100) for label in labels) + "pop")
         page = self.open("p.json", width=1000)
         self.assertEqual(set(page.each(".scroll", "node.scrollWidth - node.clientWidth")), {0})
-        self.assertEqual(page.each(".legend summary", "node.scrollWidth - node.clientWidth"), [0, 0])
+        self.assertEqual(set(page.each(".legend summary > *", "node.scrollWidth - node.clientWidth")), {0})
 
 
 class Chart(ProfilerTest):
@@ -102,6 +101,49 @@ class Chart(ProfilerTest):
         self.assertIn(page.texts(".moment")[0].split(", ")[1], page.texts(page.section("Peak of"))[0])
         self.assertEqual(len(set(page.each(".legend .swatch", "node.style.background")[:8])), 8)
 
+    def test_each_repeating_region_and_the_peak_have_every_change(self) -> None:
+        def steps(name: str) -> str:
+            return f" push {name} {temporary(name, MIB, 1)} pop" * 3000
+
+        spike = f" push output push gather {temporary('copy', 9 * MIB, 1)} pop pop"
+        self.report_of(steps("plain") + spike + steps("ported"))
+        page = self.open("p.json")
+        self.assertGreaterEqual(len(page.texts("rect.exact")), 3)
+        self.assertRegex(page.texts(".moment")[0], "^Peak: .*, in gather$")
+        shown = set()
+        for _ in range(5):
+            page.click(".chart button", "A few steps")
+            self.assertIn("Every change", page.texts(".merged")[0])
+            shown |= set(page.texts("rect.region"))
+        self.assertLessEqual({"plain", "ported"}, shown)
+        page.click(".chart button", "Peak")
+        self.assertIn("Every change", page.texts(".merged")[0])
+        self.assertIn("copy", page.legend())
+
+    def test_the_peaks_region_is_the_tables_in_a_long_run(self) -> None:
+        spike = f" push step push inner {temporary('copy', 9 * MIB, 1)} pop pop "
+        self.report_of(STEP * 1500 + spike + STEP * 1500)
+        self.assertRegex(self.open("p.json").texts(".moment")[0], ", in inner$")
+
+    def test_names_the_label_that_came_or_went_among_many(self) -> None:
+        labels = [f"{first}{second}" for first in "abcdefghij" for second in "abcdefghijklmnopqrst"]
+        self.report_of("".join(temporary(label, 300 - i, 1) for i, label in enumerate(labels)))
+        page = self.open("p.json")
+        page.value("document.querySelector('.chart svg').focus()")
+        page.press(*["ARROW_RIGHT"] * 80)
+        self.assertIn("ca came (260 B)", page.texts(".moment")[0])
+        page.press("ARROW_RIGHT")
+        self.assertIn("ca went (260 B)", page.texts(".moment")[0])
+
+    def test_the_zoom_stays_when_the_peak_is_just_out_of_view(self) -> None:
+        self.report_of(f"sleep 100 {temporary('peak', 9 * MIB, 1)} {temporary('a', MIB, 1)} sleep 100")
+        page = self.open("p.json")
+        x, y = page.centre(".chart circle")
+        page.point((x + 2, y + 50), (x + 550, y + 50))
+        zoomed = time_axis(page)
+        page.point((70, y + 50))
+        self.assertEqual(time_axis(page), zoomed)
+
     def test_narrow_window_with_touch_and_keys(self) -> None:
         self.report_of(f"allocate Cuda state 1 {MIB} sleep 50 {temporary('flux', MIB)} sleep 10")
         page = self.open("p.json", width=360)
@@ -124,7 +166,7 @@ class Chart(ProfilerTest):
 class Tables(ProfilerTest):
     def test_sort_filter_and_the_way_back(self) -> None:
         self.report_of(
-            "".join(temporary(name, (20 - i) * MIB, 2 + i % 2) for i, name in enumerate("qwertyuiop"))
+            "".join(temporary(name, (20 - i) * MIB, 1) for i, name in enumerate("qwertyuiop")) * 3
         )
         page = self.open("p.json")
         table = page.section("Temporaries")
@@ -142,6 +184,28 @@ class Tables(ProfilerTest):
         page.click(f"{table} input")
         page.press(" Q")
         self.assertEqual(labels(), "q")
+        page.press("BACKSPACE", "a")  # which "Cuda" and the callers have
+        self.assertEqual(labels(), "")
+        self.assertIn("No row has", page.texts(f"{table} [role=status]")[0])
+
+    def test_a_heading_stays_under_the_pointer(self) -> None:
+        self.report_of((temporary("a", MIB, 1) + temporary("b", 2 * MIB, 1)) * 3)
+        page = self.open("p.json")
+        spot = page.centre(f"{page.section('Temporaries')} th.number button")
+        for order in ("descending", "ascending"):
+            page.point(spot, spot)
+            self.assertEqual(page.each("th[aria-sort]", "node.ariaSort"), [order])
+
+    def test_a_phone_shows_label_and_line_and_the_ends_of_long_names(self) -> None:
+        names = [f"Solver::Hydrodynamics::Reconstruction::piecewise_parabolic::slope_{axis}" for axis in "xy"]
+        self.report_of("".join(timed(name, 100, 1) for name in names) * 3)
+        page = self.open("p.json", width=390)
+        table = page.section("Temporaries")
+        self.assertEqual(set(page.each(".scroll", "node.scrollWidth - node.clientWidth")), {0})
+        ends = f"{table} summary > :last-child"
+        self.assertLessEqual(max(page.each(ends, "node.getBoundingClientRect().right")), 390)
+        self.assertLessEqual({"bolic::slope_x", "bolic::slope_y"}, set(page.texts(ends)))
+        self.assertIn("replay.cpp", page.texts(f"{table} summary")[1])
 
     def test_a_tree_stays_a_tree(self) -> None:
         self.report_of("push z push y pop push b pop push b pop pop push c push x pop pop")

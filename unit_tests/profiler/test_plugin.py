@@ -101,11 +101,41 @@ class Recording(ProfilerTest):
         self.assertEqual(dict(pick(report["labels"], "label", "fences")), {"a": 1, "b": 2, "c": 0})
         self.assertEqual(report["regions"][0]["fences"], 5)
 
-    def test_start_up_does_not_crowd_out_the_busy_call_stacks(self) -> None:
-        start_up = "".join(f' at_depth {depth} allocate Cuda "" {depth} 8' for depth in range(3, 45))
-        self.replay(start_up + ' at_depth 1 allocate Cuda "" 1 8 at_depth 2 allocate Cuda "" 2 8' * 10)
-        counts = sorted(site["count"] for site in self.load()["labels"][0]["sites"])
-        self.assertEqual(counts, [1] * 30 + [10, 10])
+    def test_each_call_stack_has_its_exact_count(self) -> None:
+        generator = random.Random(1)
+        depths = [generator.randrange(40) for _ in range(3000)]
+        self.replay("".join(f' at_depth {depth} allocate Cuda "" 1 {depth + 1}' for depth in depths))
+        sites = self.load()["labels"][0]["sites"]
+        self.assertEqual({site["largest_bytes"] - 1: site["count"] for site in sites}, Counter(depths))
+
+    def test_windows_agree_with_a_model(self) -> None:
+        generator = random.Random(2)
+        events, levels = [], []
+        live: dict[int, tuple[str, int]] = {}
+        for number in range(6000):
+            if number % 50 == 0:
+                events.append(f"pop push phase{number // 2000}")
+            address = generator.randrange(1, 30)
+            label, size = live.pop(address, None) or ("abc"[address % 3], 0)
+            if size == 0:
+                live[address] = (label, 10**6 if 3333 < number < 3338 else generator.randrange(1, 1000))
+            events.append(f"{'free' if size else 'allocate'} Cuda {label} {address} {size or live[address][1]}")
+            levels.append(sum(size for _, size in live.values()))
+        self.report_of(" ".join(events))
+        profile = self.load()
+        seen: list[int] = []
+        for window in profile["windows"]:
+            now: dict[int, int] = {}
+            for row, (time, index, size) in enumerate(zip(window["time_ns"], window["label"], window["bytes"], strict=True)):
+                now[index] = size
+                if row >= window["opening_rows"]:
+                    seen.append(time // 1000 - 1 - 2 * (1 + (time // 1000 - 1) // 52))  # less pushes and pops
+                    self.assertEqual(sum(now.values()), levels[seen[-1]])
+        self.assertEqual(seen, sorted(set(seen)))
+        peak = levels.index(max(levels))
+        self.assertLessEqual(set(range(peak - 200, peak + 200)), set(seen))
+        self.assertEqual({number // 2000 for number in seen}, {0, 1, 2})
+        self.assertLess(len(seen), 3000)
 
     def test_copies_by_direction(self) -> None:
         report = self.report_of(

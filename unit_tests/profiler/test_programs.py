@@ -6,9 +6,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import MIB, Environment, Json, ProfilerTest, find, pick, setting
+from harness import MIB, Environment, Json, ProfilerTest, find, pick, quoted, setting
 
 SOURCE = Path(__file__).with_name("known_allocations.cpp")
+BACKENDS = [line.split() for line in subprocess.check_output([setting("PROGRAMS")], text=True).splitlines()]
 
 
 def line_of(text: str) -> int:
@@ -30,7 +31,6 @@ class Cases:
         def profile(self, program: str, env: Environment = None, status: int = 0) -> Json:
             command = [setting("PROGRAMS"), self.backend, program]
             self.output = self.stiva("run", "-o", "p.json", "--", *command, env=env, status=status).stdout
-            self.forget_lifetimes("p.json")
             return self.report("p.json")
 
         def test_views(self) -> None:
@@ -65,26 +65,52 @@ class Cases:
             self.assertEqual((site["count"], place_of(site["frames"][0])), (20, (SOURCE.name, line, "plain")))
             self.assertEqual(site["frames"][-1]["function"], "main")
             self.assertIn(f"{SOURCE.name}:{line} in plain", self.text())
-            self.assertNotIn("in main", self.text())
+            self.assertNotIn("in main", self.text().split("Temporaries")[1])
             self.assertRegex(self.text("--callers", "5"), rf"from \S+{SOURCE.name}:\d+ in main")
 
-        def test_places_that_share_a_label_keep_their_own_counts(self) -> None:
-            sites = find(self.profile("unlabelled")["temporaries"], label="")["sites"]
-            strain, gradient, state = (line_of(f'{name}("", 64)') for name in ("strain", "gradient", "state"))
-            counts = {site["frames"][0]["line"]: site["count"] for site in sites}
-            self.assertEqual(list(counts), [strain, gradient, state])
-            # Of the 16 samples, the state takes one if the compiler has put it at the same depth.
-            self.assertIn(list(counts.values()), ([8, 7, 1], [8, 8, 1]))
-            self.assertIn("--callers 1", self.text())
-            marked = [line for line in self.text("--callers", "1").splitlines() if "(seen once)" in line]
-            self.assertEqual(len(marked), 1)
-            self.assertIn(f":{state} in", marked[0])
+        def rows_by_line(self, program: str) -> list[tuple[int, int, int]]:
+            rows = self.profile(program)["temporaries"]
+            return [(row["sites"][0]["frames"][0]["line"], row["count"], row["bytes"]) for row in rows]
+
+        def test_views_with_no_label_go_by_their_lines(self) -> None:
+            self.assertCountEqual(
+                self.rows_by_line("unlabelled"),
+                [(line_of(f'{name}("", 64)'), 20, 20 * 64) for name in ("strain", "gradient")],
+            )
+
+        def test_a_wrapper_goes_by_its_callers(self) -> None:  # as in Omega_h
+            self.assertCountEqual(
+                self.rows_by_line("wrapped"),
+                [(line_of("marks(16)"), 20, 320), (line_of("offsets(320)"), 20, 6400)],
+            )
+            self.assertNotIn("resize", self.text())
+
+        def test_reductions_scans_and_copies_by_label_and_line(self) -> None:
+            report = self.profile("operations")
+            waits = 0 if self.space == "Host" else 20
+            rows = report["operations"]
+            self.assertCountEqual(
+                [(row["call"], row["label"], row["count"], row["waits"], row["frames"][0]["line"]) for row in rows],
+                [
+                    ("deep_copy", "values", 20, waits, line_of("deep_copy(values, step)")),
+                    ("parallel_reduce", "to the host", 20, waits, line_of('"to the host"')),
+                    ("parallel_reduce", "to a View", 20, 0, line_of('"to a View"')),
+                    ("parallel_scan", "offsets", 20, waits, line_of('"offsets"')),
+                    ("parallel_reduce", "by Stiva", 20, waits, line_of('"by Stiva"')),
+                ],
+            )
+            self.assertEqual(find(rows, label="by Stiva")["saving_ns"], 0)
+            self.assertEqual(find(rows, label="to the host")["saving_ns"] > 0, waits > 0)
+
+        def test_knows_which_views_kokkos_zeroed(self) -> None:
+            self.profile("plain")
+            labels = self.load()["labels"]
+            self.assertEqual([find(labels, label=name)["initialized"] for name in ("flux", "slope")], [20, 0])
 
         def test_names_the_function_without_debug_information(self) -> None:
             self.execute("objcopy", "--strip-debug", setting("PROGRAMS"), "bare")
             self.stiva("run", "-o", "p.json", "--", "./bare", self.backend, "plain")
             (self.directory / "bare").unlink()
-            self.forget_lifetimes("p.json")
             self.assertRegex(self.text(), r"\n  flux .* plain +step\n")
             self.assertIn("compile with -g", self.text())
 
@@ -92,7 +118,7 @@ class Cases:
             report = self.profile("own_callbacks")
             self.assertIn("set_allocate_data_callback", report["notes"][0])
             self.assertFalse(report["gain"]["measured"])
-            self.assertNotRegex(self.text(), "little to gain|no allocation of this run")
+            self.assertNotRegex(self.text(), "little to gain|saves about|no line allocates")
             self.assert_refused(["check", "p.json", "--max-allocations", "9"], "cannot be judged", "callback")
 
         def test_fills_are_no_copies(self) -> None:
@@ -179,7 +205,7 @@ class Cases:
         def test_label_survives(self) -> None:  # kokkos-tools#141
             self.assertEqual(
                 pick(self.profile("odd_label")["temporaries"], "label", "count", "bytes"),
-                [('a "quote", a \\ and a\nnewline', 2, 128)],
+                [('a "quote", a \\ and a\nnewline', 20, 1280)],
             )
 
         def test_other_tools_see_blocks_and_no_loans(self) -> None:
@@ -195,6 +221,22 @@ class Cases:
             )
 
 
-for line in subprocess.check_output([setting("PROGRAMS")], text=True).splitlines():
-    name, memory_space = line.split()
+class AdvisedLines(ProfilerTest):
+    def test_compile_and_keep_the_label(self) -> None:
+        hostile = 'int "??/\\\n1\u03c1'
+        cases = [(hostile, True, True), ("scratch", False, True), ("", True, False), ("new", False, False)]
+        for label, is_zeroed, is_nested in cases:
+            view, call = f"Cuda {quoted(label)} 4096 8", "cuMemAlloc Cuda 4096 8 5000000"
+            step = f" call {call} allocate {view}" + " kernel Kokkos::View::initialization" * is_zeroed
+            step += f" scratch Cuda other 8 8 release Cuda other 8 8 free {view}" if is_nested else f" allocate Cuda other 8 8 free {view} free Cuda other 8 8"
+            self.report_of_one_second(f"{step} call_free {call}" * 20)
+            lines = re.findall(r"^      (.*)", self.text().split("Step 3")[1].split("\n\n")[0], re.MULTILINE)
+            self.assertEqual(len(lines), 2 + is_nested)
+            self.assert_has(SOURCE.read_text(), *lines)
+            self.assertEqual("zeros<" in lines[-1], is_zeroed and is_nested)
+        self.stiva("run", "-o", "p.json", "--", setting("PROGRAMS"), BACKENDS[0][0], "advised")
+        self.assertLessEqual({case[0] for case in cases}, {row["label"] for row in self.load()["labels"]})
+
+
+for name, memory_space in BACKENDS:
     globals()[name] = type(name, (Cases.OnBackend,), {"backend": name, "space": memory_space})

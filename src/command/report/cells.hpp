@@ -10,11 +10,14 @@ namespace stiva::profiler::cells {
 
 inline Cell text(std::string_view value) { return {std::string(value)}; }
 inline Cell label(const std::string& name) { return text(name.empty() ? "(no label)" : name); }
-inline Cell number(Count value) { return {std::to_string(value), value}; }
-inline Cell size(Bytes value) { return {format_size(value), value}; }
-inline Cell duration(Nanoseconds value) { return {format_time(value), value}; }
+inline Cell figure(std::string spelling, std::uint64_t value) {
+  return {std::move(spelling), static_cast<double>(value)};
+}
+inline Cell number(Count value) { return figure(std::to_string(value), value); }
+inline Cell size(Bytes value) { return figure(format_size(value), value); }
+inline Cell duration(Nanoseconds value) { return figure(format_time(value), value); }
 inline Cell share(std::uint64_t part, std::uint64_t whole) {
-  return {format_share(share_of(part, whole)), part};
+  return figure(format_share(share_of(part, whole)), part);
 }
 inline Cell kind(Kind value) { return text(value == Kind::Allocation ? "View" : name_of(value)); }
 
@@ -43,13 +46,12 @@ inline std::vector<std::string> lines_of(const Origin& origin, std::size_t calle
   return lines;
 }
 
-/// Every site, the busiest first. Lasting state may share a label with temporaries, above all the empty one.
+/// Every site, the busiest first.
 inline std::vector<std::string> lines_of(const LabelTotal& total, std::size_t callers) {
-  const auto sites = total.sorted_sites();
   std::vector<std::string> all;
-  for (const SiteTotal* site : sites) {
+  for (const SiteTotal* site : total.sorted_sites()) {
     std::vector<std::string> lines = lines_of(site->origin, callers);
-    if (site->count <= total.ranks && sites.front()->count > total.ranks) lines.front() += " (seen once)";
+    if (total.sites.size() > 1) lines.front() += " (" + counted(site->count, "allocation") + ')';
     all.insert(all.end(), lines.begin(), lines.end());
   }
   return all;

@@ -23,37 +23,49 @@ void copy_row(const Timeline& from, std::size_t row, Nanoseconds time, Timeline&
     to.series[i].bytes.push_back(from.series[i].bytes[row]);
 }
 
-/// The timeline of a space, with a row for every change where the profile has them.
-Timeline with_detail(const Profile& profile, Index space) {
-  const Timeline& coarse = profile.spaces[space].timeline;
-  const Detail& detail = profile.detail;
-  if (detail.time_ns.empty()) return coarse;
-  Timeline result;
-  for (const Series& series : coarse.series) result.series.push_back({series.label, {}});
-  std::size_t row = 0;
-  for (; row < coarse.time_ns.size() && coarse.time_ns[row] < detail.time_ns.front(); ++row)
-    copy_row(coarse, row, coarse.time_ns[row], result);
+/// A timeline, with a row for every change where the profile has them.
+struct FineTimeline : Timeline {
+  Json events = Json::object();  ///< by row: the label that came or went, and by how many bytes
+};
 
+void add_window(const Profile& profile, Index space, const Window& window, FineTimeline& result) {
   std::vector<Bytes> levels(profile.labels.size());
   Bytes in_use = 0, held = 0;
-  for (std::size_t i = 0; i < detail.label.size(); ++i) {
-    const Label& label = profile.labels[detail.label[i]];
-    if (label.space == space) {
-      const Bytes change = detail.bytes[i] - std::exchange(levels[detail.label[i]], detail.bytes[i]);
-      in_use += label.kind == Kind::Block ? 0 : change;
-      held += is_loan(label.kind) ? 0 : change;
-    }
-    if (i < detail.opening_rows ? i + 1 != detail.opening_rows : label.space != space) continue;
-    result.time_ns.push_back(detail.time_ns[i]);
+  const auto add_row = [&](Nanoseconds time) {
+    result.time_ns.push_back(time);
     result.bytes.push_back(in_use);
     result.held_bytes.push_back(held);
     for (Series& series : result.series) series.bytes.push_back(levels[series.label]);
+  };
+  for (std::size_t i = 0; i < window.label.size(); ++i) {
+    const Label& label = profile.labels[window.label[i]];
+    if (i == window.opening_rows && i > 0) add_row(window.time_ns[i]);
+    if (label.space != space) continue;
+    const Bytes change = window.bytes[i] - std::exchange(levels[window.label[i]], window.bytes[i]);
+    in_use += label.kind == Kind::Block ? 0 : change;
+    held += is_loan(label.kind) ? 0 : change;
+    if (i < window.opening_rows) continue;
+    result.events[std::to_string(result.time_ns.size())] = {series_name(label),
+                                                            static_cast<std::int64_t>(change)};
+    add_row(window.time_ns[i]);
   }
+}
 
-  const Nanoseconds end = detail.time_ns.back();
-  while (row < coarse.time_ns.size() && coarse.time_ns[row] <= end) ++row;
-  if (row > 0 && row < coarse.time_ns.size()) copy_row(coarse, row - 1, end + 1, result);
-  for (; row < coarse.time_ns.size(); ++row) copy_row(coarse, row, coarse.time_ns[row], result);
+FineTimeline with_windows(const Profile& profile, Index space) {
+  const Timeline& coarse = profile.spaces[space].timeline;
+  FineTimeline result;
+  for (const Series& series : coarse.series) result.series.push_back({series.label, {}});
+  std::size_t row = 0;
+  const std::size_t rows = coarse.time_ns.size();
+  for (const Window& window : profile.windows) {
+    for (; row < rows && coarse.time_ns[row] < window.time_ns.front(); ++row)
+      copy_row(coarse, row, coarse.time_ns[row], result);
+    add_window(profile, space, window, result);
+    const Nanoseconds end = window.time_ns.back();
+    while (row < rows && coarse.time_ns[row] <= end) ++row;
+    if (row > 0 && row < rows) copy_row(coarse, row - 1, end + 1, result);
+  }
+  for (; row < rows; ++row) copy_row(coarse, row, coarse.time_ns[row], result);
   return result;
 }
 
@@ -83,7 +95,9 @@ void add_regions(const Profile& profile, Json& chart) {
   for (const Region& region : profile.regions)
     depths.push_back(depths.empty() ? 0 : depths[region.parent] + 1);
   std::map<std::pair<Nanoseconds, Index>, Nanoseconds> calls;
-  for (const Spans* spans : {&profile.spans, &profile.detail.spans})
+  std::vector<const Spans*> all{&profile.spans};
+  for (const Window& window : profile.windows) all.push_back(&window.spans);
+  for (const Spans* spans : all)
     for (std::size_t i = 0; i < spans->region.size(); ++i)
       if (spans->thread[i] == 1) calls[{spans->begin_ns[i], spans->region[i]}] = spans->duration_ns[i];
   std::map<std::string_view, std::size_t> positions;
@@ -104,22 +118,26 @@ void add_regions(const Profile& profile, Json& chart) {
 
 Json chart_of(const Profile& profile, Index index, Count rank) {
   const Space& space = profile.spaces[index];
-  Timeline timeline = with_detail(profile, index);
+  FineTimeline timeline = with_windows(profile, index);
   sort_largest_first(timeline.series,
                      [&](const Series& series) { return profile.labels[series.label].bytes_at_peak; });
   Count changes = 0;
   for (const Label& label : profile.labels)
     changes += label.space == index ? label.count + label.freed_count : 0;
-  const std::vector<Nanoseconds>& exact = profile.detail.time_ns;
+  Json exact = Json::array();
+  for (const Window& window : profile.windows)
+    exact.push_back({window.time_ns.front(), window.time_ns.back()});
   Json chart{{"rank", rank},
              {"duration", profile.process.duration_ns},
              {"peak", space.peak_bytes},
              {"peakTime", space.peak_time_ns},
              {"peakSize", format_size(space.peak_bytes)},
              {"peakMoment", format_time(space.peak_time_ns)},
+             {"peakRegion", profile.regions[space.peak_region].name},
              {"atPeak", labels_at_peak(profile, index)},
              {"changes", changes},
-             {"exact", exact.empty() ? Json() : Json{exact.front(), exact.back()}},
+             {"exact", exact},
+             {"events", timeline.events},
              {"times", timeline.time_ns},
              {"totals", timeline.bytes},
              {"held", timeline.held_bytes},

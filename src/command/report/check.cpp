@@ -5,6 +5,8 @@
 #include <set>
 #include <stdexcept>
 
+#include <fmt/core.h>
+
 #include <stiva/detail/support/text.hpp>
 
 #include "command/report/commands.hpp"
@@ -140,44 +142,70 @@ void examine(const CheckOptions& options, const std::string& file, const Profile
   std::vector<std::string> names;
   names.reserve(known.size());
   for (const std::string& candidate : known) names.push_back(quote(candidate));
-  throw std::invalid_argument("the run has no " + what + ' ' + quote(name) + "; it has " + list_of(names));
+  throw std::invalid_argument(what + ' ' + quote(name) + "; it has " + list_of(names));
 }
 
 bool judge(const CheckOptions& options, const std::string& what, const Worst& worst,
-           std::optional<std::uint64_t> budget, std::string (*format)(std::uint64_t)) {
+           std::optional<std::uint64_t> budget, std::string (*format)(std::uint64_t),
+           const std::string& basis = "") {
   if (!budget) return true;
   const bool is_within = worst.value <= *budget;
   std::cout << (is_within ? "ok    " : "OVER  ") << detail::printable(what)
             << (options.region ? " inside " + quote(*options.region) : "") << ": " << format(worst.value)
-            << ", budget " << format(*budget) << (options.files.size() > 1 ? ", in " + quote(worst.file) : "")
-            << '\n';
+            << ", budget " << format(*budget) << basis
+            << (options.files.size() > 1 ? ", in " + quote(worst.file) : "") << '\n';
   if (!is_within && !worst.labels.empty()) std::cout << "      from " << worst.labels << '\n';
   return is_within;
+}
+
+bool judge_growth(const CheckOptions& options, const std::string& what, const Worst& worst,
+                  std::uint64_t before, std::string (*format)(std::uint64_t)) {
+  std::uint64_t budget = before;
+  add_to(budget, static_cast<std::uint64_t>(
+                     std::min(static_cast<double>(before) * options.margin_percent / 100, 0x1p63)));
+  return judge(options, what, worst, budget, format,
+               fmt::format(" (the baseline's {} and {}%)", format(before), options.margin_percent));
+}
+
+/// `run` is what the messages call these files.
+Findings examine_all(const CheckOptions& options, const std::vector<std::string>& files,
+                     const std::string& run) {
+  Findings findings;
+  for_each_profile(files, [&](std::size_t position, const Profile& profile) {
+    examine(options, files[position], profile, findings);
+  });
+  if (options.region && !findings.regions.contains(*options.region))
+    refuse_name(run + " has no region", *options.region, findings.regions);
+  if (options.space && !findings.has_space)
+    refuse_name(run + " has no memory space", *options.space, findings.spaces);
+  if (files.size() < findings.ranks)
+    std::cerr << "stiva: warning: " << run << " had " << findings.ranks << " ranks; this checks "
+              << files.size() << " of them\n";
+  return findings;
 }
 
 }  // namespace
 
 int check(const CheckOptions& options) {
-  Findings findings;
-  for_each_profile(options.files, [&](std::size_t position, const Profile& profile) {
-    examine(options, options.files[position], profile, findings);
-  });
-  if (!options.max_peak && !options.max_held && !options.max_allocations)
-    throw std::invalid_argument("no budget to check; give --max-peak, --max-held or --max-allocations");
-  if (options.region && !findings.regions.contains(*options.region))
-    refuse_name("region", *options.region, findings.regions);
-  if (options.space && !findings.has_space) refuse_name("memory space", *options.space, findings.spaces);
-  if (options.files.size() < findings.ranks)
-    std::cerr << "stiva: warning: the run had " << findings.ranks << " ranks; this checks "
-              << options.files.size() << " of them\n";
+  Findings findings = examine_all(options, options.files, "the run");
+  const bool has_baseline = !options.baseline.empty();
+  if (!options.max_peak && !options.max_held && !options.max_allocations && !has_baseline)
+    throw std::invalid_argument(
+        "no budget to check; give --max-peak, --max-held, --max-allocations or --baseline");
+  Findings before = has_baseline ? examine_all(options, options.baseline, "the baseline") : Findings();
 
   bool is_within = true;
   for (const auto& [space, peak] : findings.peaks) {
     is_within &= judge(options, "peak of " + space, peak, options.max_peak, format_bytes);
     is_within &= judge(options, "held in " + space, findings.held[space], options.max_held, format_bytes);
+    if (has_baseline)
+      is_within &= judge_growth(options, "peak of " + space, peak, before.peaks[space].value, format_bytes);
   }
   if (findings.peaks.empty()) std::cout << "ok    the run used no memory space\n";
   is_within &= judge(options, "allocations", findings.allocations, options.max_allocations, format_count);
+  if (has_baseline)
+    is_within &=
+        judge_growth(options, "allocations", findings.allocations, before.allocations.value, format_count);
   return is_within ? 0 : over_budget_status;
 }
 

@@ -13,6 +13,7 @@ namespace stiva::profiler {
 
 struct ReportOptions {
   std::vector<std::string> files;
+  std::vector<std::string> baseline;
   bool json = false;
   std::size_t rows = 10;
   std::size_t callers = 0;
@@ -23,9 +24,11 @@ int report(const ReportOptions& options);
 
 struct CheckOptions {
   std::vector<std::string> files;
+  std::vector<std::string> baseline;
   std::optional<Bytes> max_peak;
   std::optional<Bytes> max_held;
   std::optional<Count> max_allocations;
+  double margin_percent = 0;  ///< over the baseline
   std::optional<std::string> region;
   std::optional<std::string> space;
 };

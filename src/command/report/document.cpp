@@ -105,8 +105,8 @@ Section reserve(const Summary& summary) {
     section.table.rows.push_back(
         {text("STIVA_RESERVE=" + measured), text("measured: this run's peak of scratch")});
   if (estimated != measured)
-    section.table.rows.push_back(
-        {text("STIVA_RESERVE=" + estimated), text("estimated: once the temporaries above are scratch")});
+    section.table.rows.push_back({text("STIVA_RESERVE=" + estimated),
+                                  text("estimated: once the main loop's temporaries are scratch")});
   if (section.table.rows.empty())
     section.paragraphs = {"Nothing: the run has no scratch and no temporary Views."};
   return section;
@@ -115,10 +115,8 @@ Section reserve(const Summary& summary) {
 Section team_scratch(const Summary& summary) {
   Section section{.title = "Team scratch", .table = {{"Label", "Given", "Peak", "Bytes to ask for"}}};
   for (const TeamScratchPeak& team : summary.team_scratch)
-    section.table.rows.push_back({label(team.label),
-                                  size(team.given_bytes),
-                                  size(team.peak_bytes),
-                                  {std::to_string(team.peak_bytes), team.peak_bytes}});
+    section.table.rows.push_back(
+        {label(team.label), size(team.given_bytes), size(team.peak_bytes), number(team.peak_bytes)});
   return section;
 }
 
@@ -154,7 +152,7 @@ Section regions(const Summary& summary) {
 }
 
 Cell ranks_with(const Summary& summary, const LabelTotal& total) {
-  return {fmt::format("{} of {}", total.ranks, summary.ranks), total.ranks};
+  return figure(fmt::format("{} of {}", total.ranks, summary.ranks), total.ranks);
 }
 
 Section labels(const Summary& summary) {
@@ -204,7 +202,8 @@ Section fences(const Summary& summary) {
 Section terms(const Summary& /*summary*/) {
   Section section{.title = "Terms", .shown = Shown::OnPage};
   section.paragraphs = {
-      "Temporary: an allocation that comes and goes, so that a pool could serve it.",
+      "Temporary: a View that one call stack allocates again after freeing one, so that a pool could serve "
+      "it.",
       "Time: spent in the calls that allocate and free, and in the page faults of fresh host memory.",
       "Not timed: waits for kernels, and host allocations under 128 KiB.",
       "Total size: the sum over all allocations or copies. Live size: what was in use at one moment.",
@@ -219,7 +218,7 @@ Section terms(const Summary& /*summary*/) {
 
 }  // namespace
 
-Document describe(const Summary& summary, std::size_t callers) {
+Document describe(const Summary& summary, const std::optional<Changes>& changes, std::size_t callers) {
   Document document{summary.program, format_time(summary.duration_ns), summary.notes, {}};
   if (summary.ranks > 1)
     document.subtitle += fmt::format(" on {} ranks, whose counts and times add up", summary.ranks);
@@ -230,9 +229,11 @@ Document describe(const Summary& summary, std::size_t callers) {
   };
   if (Section moment = last_moment(summary); !moment.paragraphs.empty() || !moment.table.rows.empty())
     add(std::move(moment));
-  add(describe_gain(summary));
+  if (changes) std::ranges::for_each(describe_changes(*changes), add);
+  std::ranges::for_each(describe_steps(summary), add);
   add(describe_temporaries(summary));
   add_if_filled(describe_callers(summary, callers));
+  add_if_filled(describe_operations(summary));
   add_if_filled(describe_phases(summary));
   for (const SpaceTotal& space : summary.spaces) {
     if (space.peak_bytes == 0) continue;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "command/report/changes.hpp"
 #include "command/report/summary.hpp"
 
 // The report's words and tables, which the terminal and the page both show. Its text is raw: whoever shows
@@ -13,8 +14,8 @@ namespace stiva::profiler {
 
 struct Cell {
   std::string text;
-  std::optional<std::uint64_t> number = {};  ///< what a column of numbers sorts by
-  std::vector<std::string> more = {};        ///< lines that the page shows on request
+  std::optional<double> number = {};   ///< what a column of numbers sorts by
+  std::vector<std::string> more = {};  ///< lines that the page shows on request
 };
 
 struct Table {
@@ -43,10 +44,14 @@ struct Document {
 };
 
 /// `callers` is how many of them the terminal lists for each temporary.
-Document describe(const Summary& summary, std::size_t callers);
+Document describe(const Summary& summary, const std::optional<Changes>& changes, std::size_t callers);
 
-/// The sections that say what to do, in advice.cpp.
-Section describe_gain(const Summary& summary);
+/// What each step would save, and what to write for it.
+std::vector<Section> describe_steps(const Summary& summary);
+std::vector<Section> describe_changes(const Changes& changes);
+
+/// Where the time goes, in costs.cpp.
+Section describe_operations(const Summary& summary);
 Section describe_temporaries(const Summary& summary);
 Section describe_callers(const Summary& summary, std::size_t callers);
 Section describe_phases(const Summary& summary);

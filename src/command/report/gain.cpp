@@ -2,7 +2,6 @@
 #include "command/report/gain.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "command/report/summary.hpp"
@@ -27,26 +26,6 @@ bool is_own(const LabelTotal& total) {
   return !total.is_direct && !is_inside_kokkos(total.label) && !is_in_kernels;
 }
 
-/// The main loop is what goes on allocating, or borrowing, for longest. Of the labels that keep that up for
-/// half as long, the middle one begins it: start-up may use some of them too, above all the empty one.
-std::optional<Nanoseconds> find_steady_state(const Summary& summary) {
-  std::vector<const LabelTotal*> repeated;
-  for (const auto* list : {&summary.temporaries, &summary.labels})
-    for (const LabelTotal& total : *list)
-      if ((list == &summary.temporaries || is_loan(total.kind)) && total.has_times() &&
-          total.count / 3 >= total.ranks)
-        repeated.push_back(&total);
-  Nanoseconds longest = 0;
-  for (const LabelTotal* total : repeated) longest = std::max(longest, total->last_ns - total->first_ns);
-  std::erase_if(repeated,
-                [&](const LabelTotal* total) { return total->last_ns - total->first_ns < longest / 2; });
-  if (repeated.empty()) return std::nullopt;
-  const auto has_label = [](const LabelTotal* total) { return !total->label.empty(); };
-  if (std::ranges::any_of(repeated, has_label)) std::erase_if(repeated, std::not_fn(has_label));
-  std::ranges::sort(repeated, {}, &LabelTotal::first_ns);
-  return repeated[(repeated.size() - 1) / 2]->first_ns;
-}
-
 void add_to_phase(Phase& phase, const LabelTotal& total) {
   add_to(phase.allocations, total.count);
   add_to(phase.bytes, total.bytes);
@@ -55,13 +34,12 @@ void add_to_phase(Phase& phase, const LabelTotal& total) {
 }
 
 void split_phases(const Summary& summary, Gain& gain) {
-  gain.steady_from_ns = find_steady_state(summary);
   for (const auto* list : {&summary.labels, &summary.direct})
     for (const LabelTotal& total : *list)
       if (!is_loan(total.kind)) add_to_phase(gain.once, total);
   gain.saving_ns = std::min(gain.once.saving_ns, summary.time_ns);
   for (const LabelTotal& total : summary.temporaries)
-    if (gain.recurs(total)) add_to_phase(gain.recurring, total);
+    if (total.recurs) add_to_phase(gain.recurring, total);
   for (const auto part : {&Phase::allocations, &Phase::bytes, &Phase::time_ns, &Phase::saving_ns})
     gain.once.*part -= std::min(gain.once.*part, gain.recurring.*part);
 }
@@ -72,14 +50,16 @@ void choose_first_step(const Summary& summary, Gain& gain) {
   std::vector<std::size_t> own;
   for (std::size_t i = 0; i < summary.temporaries.size(); ++i) {
     const LabelTotal& total = summary.temporaries[i];
-    if (total.space == "CudaUVM" || total.space == "HIPManaged") add_to(of_managed, total.saving_ns);
+    if (is_managed_space(total.space)) add_to(of_managed, total.saving_ns);
     if (!is_own(total)) continue;
     own.push_back(i);
     add_to(small_views, total.count - std::min(total.count, total.timed_count));
   }
   // The slowest label may be one that grows, and that no pool could serve.
   const auto saving = [&](std::size_t i) { return summary.temporaries[i].saving_ns; };
-  if (gain.is_measured) sort_largest_first(own, saving);
+  if (gain.is_measured)
+    sort_largest_first(own,
+                       [&](std::size_t i) { return std::pair(summary.temporaries[i].recurs, saving(i)); });
   for (std::size_t i = 0; i < std::min(own.size(), few_labels); ++i) add_to(of_few, saving(own[i]));
   if (!own.empty()) gain.first_temporary = own.front();
   if (gain.is_measured && small_views >= 10000 &&
@@ -96,10 +76,6 @@ void choose_first_step(const Summary& summary, Gain& gain) {
 }
 
 }  // namespace
-
-bool Gain::recurs(const LabelTotal& temporary) const {
-  return steady_from_ns && temporary.last_ns > *steady_from_ns && temporary.count > temporary.ranks;
-}
 
 /// The thread that started Kokkos takes part in every host kernel, so the run waits for its faults, and the
 /// other threads' overlap with them. Its system time has their true price, contention included, but also any
@@ -141,6 +117,8 @@ Gain estimate_gain(const Summary& summary) {
   gain.is_measured = has_measured_time(summary);
   split_phases(summary, gain);
   gain.share = gain.is_measured ? share_of(gain.saving_ns, summary.time_ns) : 0;
+  if (gain.is_measured && summary.operations.saving_ns && !summary.has_drop_in)
+    gain.drop_in_saving_ns = std::min(gain.saving_ns + *summary.operations.saving_ns, summary.time_ns);
   choose_first_step(summary, gain);
   return gain;
 }

@@ -18,6 +18,9 @@ inline constexpr std::string_view step_names[] = {"none", "autopool", "pooled_vi
 /// Under this share of the run, pooling is not worth a change.
 inline constexpr double least_useful_share = 0.03;
 
+/// Autopool does not cache these.
+inline bool is_managed_space(std::string_view space) { return space == "CudaUVM" || space == "HIPManaged"; }
+
 struct Phase {
   Count allocations = 0;
   Bytes bytes = 0;
@@ -31,15 +34,15 @@ struct Gain {
   double share = 0;
   Count untimed_allocations = 0;  ///< of small host temporaries, when they are enough to matter
 
+  /// With the caching. Nothing if it cannot be estimated.
+  std::optional<Nanoseconds> drop_in_saving_ns;
+
   Step first_step = Step::None;
   std::optional<std::size_t>
       first_temporary;  ///< of those that the program makes itself, the one that saves most
 
-  std::optional<Nanoseconds> steady_from_ns;
   Phase once;  ///< or at start-up
   Phase recurring;
-
-  bool recurs(const LabelTotal& temporary) const;
 };
 
 /// What a fresh page cost this run in wall-clock time, on average.

@@ -16,7 +16,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fence, name, count, time_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, function, file, line, module, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, allocations, bytes, time_ns, saving_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RegionTotal, name, parent, calls, time_ns, allocations, bytes, loans,
-                                   fences)
+                                   fences, peak_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figures, time_ns, peak_bytes, count, fences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, name, part, before, after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Changes, run, spaces, labels, regions, operations, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TeamScratchPeak, label, given_bytes, peak_bytes)
 
 namespace {
@@ -61,19 +64,34 @@ Json temporaries_json(const Summary& summary) {
   for (const LabelTotal& total : summary.temporaries) {
     if (total.is_direct) continue;
     array.push_back(label_json(total));
-    array.back()["recurs"] = summary.gain.recurs(total);
+    array.back()["recurs"] = total.recurs;
   }
   return array;
 }
 
-Json gain_json(const Gain& gain) {
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json gain_json(const Summary& summary) {
+  const Gain& gain = summary.gain;
   return {{"measured", gain.is_measured},
           {"saving_ns", gain.saving_ns},
           {"share", gain.share},
+          {"drop_in_saving_ns", or_null(gain.drop_in_saving_ns)},
+          {"has_autopool", summary.has_autopool},
+          {"has_drop_in", summary.has_drop_in},
           {"first_step", step_names[static_cast<int>(gain.first_step)]},
-          {"steady_from_ns", gain.steady_from_ns ? Json(*gain.steady_from_ns) : Json()},
+          {"steady_from_ns", or_null(summary.steady_from_ns)},
           {"once", gain.once},
           {"recurring", gain.recurring}};
+}
+
+Json operation_json(const OperationTotal& total) {
+  return {{"call", name_of(total.call)}, {"label", total.label},         {"count", total.count},
+          {"time_ns", total.time_ns},    {"waits", total.waits},         {"saving_ns", total.saving_ns},
+          {"recurs", total.recurs},      {"frames", total.origin.frames}};
 }
 
 Json last_moment_json(const std::optional<LastMoment>& moment) {
@@ -133,7 +151,7 @@ Json direction_json(const CopyTotal& copy) {
 
 }  // namespace
 
-std::string to_report_json(const Summary& summary) {
+std::string to_report_json(const Summary& summary, const std::optional<Changes>& changes) {
   const Json report{{"format", "stiva-report"},
                     {"format_version", 1},
                     {"program", summary.program},
@@ -143,7 +161,9 @@ std::string to_report_json(const Summary& summary) {
                     {"spaces", array_of(summary.spaces, space_json)},
                     {"finished", summary.is_finished},
                     {"last_moment", last_moment_json(summary.last_moment)},
-                    {"gain", gain_json(summary.gain)},
+                    {"gain", gain_json(summary)},
+                    {"changes", or_null(changes)},
+                    {"operations", array_of(summary.operations.rows, operation_json)},
                     {"temporaries", temporaries_json(summary)},
                     {"direct", array_of(summary.direct, label_json)},
                     {"reserve", summary.reserve_setting(&SpaceTotal::reserve_bytes)},

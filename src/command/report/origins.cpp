@@ -54,6 +54,14 @@ bool is_library(const Frame& frame) {
                              is_under);
 }
 
+/// "ns::Array::Array"; template arguments are gone by now.
+bool is_constructor(const Frame& frame) {
+  const std::size_t last = frame.function.rfind("::");
+  if (last == std::string::npos) return false;
+  const std::string name = frame.function.substr(last);
+  return ("::" + frame.function).ends_with(name + name);
+}
+
 }  // namespace
 
 std::string describe_frame(const Frame& frame, bool with_directory) {
@@ -64,7 +72,22 @@ std::string describe_frame(const Frame& frame, bool with_directory) {
                      frame.function.empty() ? "" : " in ", frame.function);
 }
 
+std::vector<Origin> origins_of(const Profile& profile) {
+  std::vector<Origin> origins;
+  origins.reserve(profile.stacks.size());
+  for (Index stack = 0; stack < profile.stacks.size(); ++stack) origins.push_back(origin_of(profile, stack));
+  return origins;
+}
+
 std::string Origin::where() const { return frames.empty() ? "" : describe_frame(frames.front(), false); }
+
+Origin Origin::past_constructors() const {
+  constexpr std::ptrdiff_t most_helpers = 1;
+  const auto first = std::ranges::find_if(frames, is_constructor);
+  const auto caller = std::find_if_not(first, frames.end(), is_constructor);
+  if (first - frames.begin() > most_helpers || caller == frames.end()) return *this;
+  return {{caller, frames.end()}, std::prev(caller)->function};
+}
 
 Origin origin_of(const Profile& profile, Index stack) {
   Origin origin;

@@ -15,9 +15,15 @@ struct Origin {
 
   /// "solver.cpp:17 in Solver::step", or as much of that as is known.
   std::string where() const;
+
+  /// Starts at the caller of the constructors that it starts with, or of a helper of theirs. In a program
+  /// whose array class wraps a View, that is the line that makes the array.
+  Origin past_constructors() const;
 };
 
 Origin origin_of(const Profile& profile, Index stack);
+/// Of each of its stacks.
+std::vector<Origin> origins_of(const Profile& profile);
 
 std::string describe_frame(const Frame& frame, bool with_directory);
 

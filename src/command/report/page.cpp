@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include <stiva/detail/support/text.hpp>
 
 #include "command/report/document.hpp"
@@ -41,7 +43,7 @@ std::string wrapped_cell(std::string_view text) {
 
 /// The style sheet shortens a long text, and opening it shows the whole.
 std::string to_html(const Cell& cell) {
-  if (cell.number) return element("td", cell.text, " data-number=\"" + std::to_string(*cell.number) + '"');
+  if (cell.number) return element("td", cell.text, fmt::format(" data-number=\"{}\"", *cell.number));
   if (cell.more.empty() && cell.text.size() <= longest_unwrapped_text) return element("td", cell.text);
   if (cell.more.empty() && cell.text.size() <= longest_plain_text) return wrapped_cell(cell.text);
   std::string html = "<td><div class=\"shortened\"><details>" + element("summary", cell.text);

@@ -40,6 +40,16 @@ void write_file(const std::string& path, const std::string& text) {
   std::cerr << "stiva: wrote " << quote(path) << '\n';
 }
 
+Summary summarise(const std::vector<std::string>& files, const auto& also) {
+  Summariser summariser;
+  for_each_profile(files, [&](std::size_t position, const Profile& profile) {
+    const Count rank = profile.process.rank.value_or(position);
+    summariser.add(profile, rank);
+    also(profile, rank);
+  });
+  return summariser.finish();
+}
+
 }  // namespace
 
 int report(const ReportOptions& options) {
@@ -48,20 +58,19 @@ int report(const ReportOptions& options) {
   for (const auto& output : {options.html, options.trace})
     if (output) refuse_to_overwrite_profile(*output);
 
-  Summariser summariser;
   Trace trace;
   Charts charts;
-  for_each_profile(options.files, [&](std::size_t position, const Profile& profile) {
-    const Count rank = profile.process.rank.value_or(position);
-    summariser.add(profile, rank);
+  const Summary summary = summarise(options.files, [&](const Profile& profile, Count rank) {
     if (options.html) charts.add(profile, rank);
     if (options.trace) trace.add(profile, rank);
   });
-  const Summary summary = summariser.finish();
-  const Document document = describe(summary, options.callers);
+  std::optional<Changes> changes;
+  if (!options.baseline.empty())
+    changes = compare(summarise(options.baseline, [](const Profile&, Count) {}), summary);
+  const Document document = describe(summary, changes, options.callers);
   if (options.html) write_file(*options.html, to_page(document, charts.finish()));
   if (options.trace) write_file(*options.trace, trace.finish());
-  std::cout << (options.json ? to_report_json(summary)
+  std::cout << (options.json ? to_report_json(summary, changes)
                              : to_terminal_text(document, options.rows == 0 ? SIZE_MAX : options.rows));
   return 0;
 }

@@ -8,35 +8,16 @@
 #include <stiva/detail/support/settings.hpp>
 #include <stiva/detail/support/text.hpp>
 
-#include "command/report/temporaries.hpp"
 #include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
 namespace {
 
-template <class Map, class Size>
-auto largest_first(Map& map, Size size) {
-  std::vector<typename Map::mapped_type> values;
-  values.reserve(map.size());
-  for (auto& [key, value] : map) values.push_back(std::move(value));
-  sort_largest_first(values, size);
-  return values;
-}
-
-void add_label(LabelTotal& total, const Profile& profile, const Label& label, Count count, Bytes bytes) {
-  if (total.ranks++ == 0) {
-    total.label = label.label;
-    total.space = profile.spaces[label.space].name;
-    total.kind = label.kind;
-  }
-  add_to(total.count, count);
-  add_to(total.bytes, bytes);
-  total.largest_bytes = std::max(total.largest_bytes, label.largest_bytes);
-  add_to(total.fences, label.fences);
-  add_to(total.fence_ns, label.fence_ns);
-  total.is_nested = total.is_nested && label.unnested == 0;
-  for (const Place& place : label.places)
-    add_to(total.regions[profile.regions[place.region].name], place.count);
+LabelTotal& named(LabelTotal& total, const Profile& profile, const Label& label) {
+  total.label = label.label;
+  total.space = profile.spaces[label.space].name;
+  total.kind = label.kind;
+  return total;
 }
 
 const char* direction_of(std::string_view from, std::string_view to) {
@@ -79,10 +60,17 @@ void Summariser::add(const Profile& profile, Count rank) {
   summary_.sees_host = summary_.sees_host && profile.watch && profile.watch->sees_host;
   summary_.sees_fresh_pages = summary_.sees_fresh_pages && profile.watch && profile.watch->sees_fresh_pages;
   summary_.has_autopool = summary_.has_autopool || (profile.watch && profile.watch->autopool);
+  summary_.has_drop_in = summary_.has_drop_in || profile.drop_in;
   notes_.add(profile, rank);
 
-  for (Index space = 0; space < profile.spaces.size(); ++space) add_space(profile, space, rank);
-  add_labels(profile);
+  const std::vector<Origin> origins = origins_of(profile);
+  const Temporaries temporaries = find_temporaries(profile);
+  if (const std::optional<Nanoseconds> begin = temporaries.loop.begin_ns)
+    summary_.steady_from_ns = std::min(summary_.steady_from_ns.value_or(*begin), *begin);
+  for (Index space = 0; space < profile.spaces.size(); ++space) add_space(profile, space, rank, temporaries);
+  add_labels(profile, origins, temporaries);
+  add_direct(profile, origins, temporaries.loop);
+  operations_.add(profile, origins, temporaries.loop);
   add_last_moment(profile, rank);
   add_regions(profile);
   add_copies(profile);
@@ -99,25 +87,41 @@ void Summariser::add(const Profile& profile, Count rank) {
   }
 }
 
-void Summariser::add_labels(const Profile& profile) {
+void Summariser::add_labels(const Profile& profile, const std::vector<Origin>& origins,
+                            const Temporaries& temporaries) {
   const double page_ns = time_per_fresh_page(profile);
-  std::vector<Origin> origins;
-  origins.reserve(profile.stacks.size());
-  for (Index stack = 0; stack < profile.stacks.size(); ++stack) origins.push_back(origin_of(profile, stack));
-
+  const auto origin_at = [&](const Label& label, const Site& site) {
+    return label.label.empty() ? origins[site.stack].past_constructors() : origins[site.stack];
+  };
   for (const Label& label : profile.labels) {
-    const std::string& space = profile.spaces[label.space].name;
-    const auto add_to_total = [&](Labels& totals, Count count, Bytes bytes) {
-      LabelTotal& total = totals[{label.label, space, label.kind}];
-      add_label(total, profile, label, count, bytes);
-      for (const Site& site : label.sites) total.add_site(origins[site.stack], site.count);
-      if (label.timing) total.add_timing(*label.timing, page_ns);
-    };
-    add_to_total(labels_, label.count, label.bytes);
-    if (is_temporary(profile, label)) add_to_total(temporaries_, label.freed_count, label.freed_bytes);
-    if (label.timing && label.timing->cost.count > 0) summary_.timed_spaces.insert(space);
+    LabelTotal& total =
+        named(labels_[{label.label, profile.spaces[label.space].name, label.kind}], profile, label);
+    ++total.ranks;
+    add_to(total.count, label.count);
+    add_to(total.bytes, label.bytes);
+    total.add_tally(profile, label, page_ns);
+    for (const Site& site : label.sites) total.add_site(origin_at(label, site), site.count);
+    if (label.timing && label.timing->cost.count > 0) summary_.timed_spaces.insert(total.space);
   }
 
+  std::set<const LabelTotal*> on_this_rank;
+  for (const auto& [label, tally, sites, recurs] : temporaries.list) {
+    const bool goes_by_line = label->label.empty() && sites.size() == 1;
+    const std::string line = goes_by_line ? origin_at(*label, sites.front()).where() : "";
+    LabelTotal& total =
+        named(temporaries_[{label->label, profile.spaces[label->space].name, recurs, line}], profile, *label);
+    total.recurs = recurs;
+    if (on_this_rank.insert(&total).second) ++total.ranks;
+    add_to(total.count, tally->freed_count);
+    add_to(total.bytes, tally->freed_bytes);
+    total.add_tally(profile, *tally, page_ns);
+    for (const Site& site : sites) total.add_site(origin_at(*label, site), site.count);
+  }
+}
+
+void Summariser::add_direct(const Profile& profile, const std::vector<Origin>& origins,
+                            const MainLoop& loop) {
+  const double page_ns = time_per_fresh_page(profile);
   std::set<const LabelTotal*> on_this_rank;
   for (const Direct& direct : profile.direct) {
     const Origin origin = direct.stack ? origins[*direct.stack] : Origin{};
@@ -126,6 +130,8 @@ void Summariser::add_labels(const Profile& profile) {
     total.label = direct.call;
     total.space = direct.space;
     total.is_direct = true;
+    total.recurs =
+        total.recurs || (direct.count > 1 && loop.overlaps(direct.timing.first_ns, direct.timing.last_ns));
     if (on_this_rank.insert(&total).second) ++total.ranks;
     add_to(total.count, direct.count);
     add_to(total.bytes, direct.bytes);
@@ -156,12 +162,15 @@ void Summariser::add_last_moment(const Profile& profile, Count rank) {
     for (const Direct& direct : profile.direct) add_to(moment.direct_bytes, direct.live_bytes);
   }
   sort_largest_first(live, &LiveLabel::bytes);
-  for (const LiveLabel& entry : live)
-    add_label(moment.live.emplace_back(), profile, profile.labels[entry.label], entry.count, entry.bytes);
+  for (const LiveLabel& entry : live) {
+    LabelTotal& total = named(moment.live.emplace_back(), profile, profile.labels[entry.label]);
+    total.count = entry.count;
+    total.bytes = entry.bytes;
+  }
   summary_.last_moment = std::move(moment);
 }
 
-void Summariser::add_space(const Profile& profile, Index index, Count rank) {
+void Summariser::add_space(const Profile& profile, Index index, Count rank, const Temporaries& temporaries) {
   const Space& space = profile.spaces[index];
   SpaceTotal& total = spaces_[space.name];
   const bool is_first = total.ranks++ == 0;
@@ -171,7 +180,7 @@ void Summariser::add_space(const Profile& profile, Index index, Count rank) {
   total.peak_held_bytes = std::max(total.peak_held_bytes, space.peak_held_bytes);
   total.reserve_bytes = std::max(total.reserve_bytes, space.peak_scratch_bytes);
   total.estimated_reserve_bytes =
-      std::max(total.estimated_reserve_bytes, estimate_pooled_scratch(profile, index));
+      std::max(total.estimated_reserve_bytes, estimate_pooled_scratch(profile, index, temporaries));
   add_to(total.unmatched_frees, space.unmatched_frees);
   total.rank_peaks.push_back({rank, profile.process.host, space.peak_bytes, space.peak_time_ns,
                               space.peak_held_bytes, profile.regions[space.peak_region].name});
@@ -214,6 +223,7 @@ void Summariser::add_regions(const Profile& profile) {
       add_to(total.allocations, memory.allocations);
       add_to(total.bytes, memory.bytes);
       add_to(total.loans, memory.loans);
+      total.peak_bytes = std::max(total.peak_bytes, memory.peak_bytes);
     }
   }
 }
@@ -252,7 +262,7 @@ void Summariser::rank_temporaries() {
   for (const auto& key : reused_direct_) list.push_back(direct_[key]);
   const bool is_timed = has_measured_time(summary_);
   sort_largest_first(list, [&](const LabelTotal& total) {
-    return std::pair(is_timed ? total.time_ns : 0, cost_of(total.count, total.bytes));
+    return std::tuple(total.recurs, is_timed ? total.time_ns : 0, cost_of(total.count, total.bytes));
   });
 }
 
@@ -280,6 +290,7 @@ Summary Summariser::finish() {
   summary_.copies = largest_first(copies_, &CopyTotal::bytes);
   summary_.fences = largest_first(fences_, &Fence::count);
   summary_.team_scratch = largest_first(team_scratch_, &TeamScratchPeak::peak_bytes);
+  summary_.operations = operations_.finish();
   summary_.gain = estimate_gain(summary_);
   return std::move(summary_);
 }

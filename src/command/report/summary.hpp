@@ -9,13 +9,12 @@
 
 #include "command/report/gain.hpp"
 #include "command/report/notes.hpp"
+#include "command/report/operations.hpp"
+#include "command/report/temporaries.hpp"
 #include "command/report/totals.hpp"
 #include "profiler/format/profile.hpp"
 
 namespace stiva::profiler {
-
-/// Pinned memory too.
-inline bool is_host_space(std::string_view space) { return space.find("Host") != std::string_view::npos; }
 
 struct RankPeak {
   Count rank = 0;
@@ -67,6 +66,7 @@ struct RegionTotal {
   Bytes bytes = 0;
   Count loans = 0;
   Count fences = 0;
+  Bytes peak_bytes = 0;  ///< the highest of any memory space and rank
 };
 
 struct CopyTotal {
@@ -91,6 +91,8 @@ struct Summary {
   bool sees_host = true;
   bool sees_fresh_pages = true;
   bool has_autopool = false;
+  bool has_drop_in = false;
+  std::optional<Nanoseconds> steady_from_ns;  ///< when the main loop begins, on the earliest rank
   std::set<std::string> timed_spaces;
   std::vector<std::string> notes;
   std::optional<LastMoment> last_moment;
@@ -103,6 +105,7 @@ struct Summary {
   std::vector<CopyTotal> directions;
   std::vector<CopyTotal> copies;
   std::vector<Fence> fences;
+  OperationTotals operations;
   std::vector<TeamScratchPeak> team_scratch;  ///< the most of any rank
 
   /// The value for STIVA_RESERVE; empty when no space needs any.
@@ -116,10 +119,9 @@ class Summariser {
   Summary finish();
 
  private:
-  using Labels = std::map<std::tuple<std::string, std::string, Kind>, LabelTotal>;
-
-  void add_space(const Profile& profile, Index space, Count rank);
-  void add_labels(const Profile& profile);
+  void add_space(const Profile& profile, Index space, Count rank, const Temporaries& temporaries);
+  void add_labels(const Profile& profile, const std::vector<Origin>& origins, const Temporaries& temporaries);
+  void add_direct(const Profile& profile, const std::vector<Origin>& origins, const MainLoop& loop);
   void add_last_moment(const Profile& profile, Count rank);
   void rank_temporaries();
   void add_regions(const Profile& profile);
@@ -129,8 +131,9 @@ class Summariser {
   Summary summary_;
   Notes notes_;
   std::map<std::string, SpaceTotal> spaces_;
-  Labels temporaries_;
-  Labels labels_;
+  /// By label and space, by whether they recur, and those with no label by their line too.
+  std::map<std::tuple<std::string, std::string, bool, std::string>, LabelTotal> temporaries_;
+  std::map<std::tuple<std::string, std::string, Kind>, LabelTotal> labels_;
   std::map<std::tuple<std::string, std::string, std::string>, LabelTotal> direct_;
   std::set<decltype(direct_)::key_type> reused_direct_;
   std::vector<RegionTotal> regions_{1};
@@ -138,6 +141,7 @@ class Summariser {
   std::map<std::pair<Index, std::string>, Index> region_indices_;
   std::map<std::tuple<std::string, std::string, std::string, std::string, bool>, CopyTotal> copies_;
   std::map<std::string, Fence> fences_;
+  OperationSums operations_;
   std::map<std::string, TeamScratchPeak> team_scratch_;
 };
 

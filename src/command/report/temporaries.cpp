@@ -2,8 +2,9 @@
 #include "command/report/temporaries.hpp"
 
 #include <algorithm>
-
-#include "command/report/words.hpp"
+#include <limits>
+#include <map>
+#include <tuple>
 
 namespace stiva::profiler {
 namespace {
@@ -15,58 +16,78 @@ bool is_back_end_memory(std::string_view label) {
           label.ends_with("ScratchMemory") || label.ends_with("thread_scratch"));
 }
 
-bool has_one_size(const Label& label) { return label.bytes == label.count * label.largest_bytes; }
+bool has_one_size(const Tally& tally) { return tally.bytes == tally.count * tally.largest_bytes; }
 
-/// Below this, compare counts of events: the system can stall any life for so long.
-constexpr Nanoseconds long_time = 100'000'000;
-
-/// Whether the label's longest life, which took `time`, is at least one of so many parts of the run.
-bool fills_a_part(const Process& run, const Label& label, Nanoseconds time, Count parts) {
-  const bool by_clock = time >= run.active_ns / parts;
-  if (run.active_events == 0) return by_clock;  // the first release counted no events
-  return (by_clock && time >= long_time) || label.longest_life_events >= run.active_events / parts;
+/// Lasting Views are often made empty, and resized once.
+bool comes_back(const Tally& tally) {
+  return tally.freed_count > 0 && tally.repeats > (has_one_size(tally) ? 0 : 1);
 }
 
-/// State that is set up in a few attempts, or once for each of a few phases: one of its lives is a good part
-/// of the run, and dwarfs the others.
-bool is_lasting(const Profile& profile, const Label& label) {
-  constexpr Count many_repeats = 16, many_events = 64;
-  const Nanoseconds quarter = profile.process.active_ns / 4;
-  const Nanoseconds longest = std::max(label.longest_lifetime_ns, label.oldest_live_ns);
-  const bool keeps_coming = !label.timing || label.timing->last_ns - label.timing->first_ns >= quarter;
-  if (!fills_a_part(profile.process, label, longest, 4) || (label.repeats >= many_repeats && keeps_coming))
-    return false;
+/// When something was done, and how often.
+struct Period {
+  Count count = 0;
+  Nanoseconds first_ns = std::numeric_limits<Nanoseconds>::max();
+  Nanoseconds last_ns = 0;
 
-  const auto is_above_mean = [&](double share) { return share * static_cast<double>(label.count) >= 1.5; };
-  if (label.longest_life_events >= many_events &&
-      is_above_mean(share_of(label.longest_life_events, label.lifetime_events)))
-    return true;
-  const double share = share_of(longest, label.lifetime_ns + label.oldest_live_ns);
-  return (label.timing ? share >= 0.9 : is_above_mean(share)) &&
-         (!has_one_size(label) || longest >= long_time);
+  void add(const Tally& tally) {
+    if (!tally.timing) return;
+    add_to(count, tally.count);
+    first_ns = std::min(first_ns, tally.timing->first_ns);
+    last_ns = std::max(last_ns, tally.timing->last_ns);
+  }
+};
+
+/// A call stack and a label, whatever numbers that has in it.
+using Family = std::tuple<Index, Index, std::string>;
+
+Family family_of(const Temporary& temporary) {
+  return {temporary.sites.empty() ? 0 : temporary.sites.front().stack, temporary.label->space,
+          without_numbers(temporary.label->label)};
 }
 
-/// Much state under one label, or under none, which a few temporaries share.
-bool is_mostly_lasting(const Process& run, const Label& label) {
-  return run.active_events > 0 && label.count > 0 &&
-         label.lifetime_events / label.count > run.active_events / 2;
+MainLoop find_main_loop(const Profile& profile, const std::map<Family, Period>& of_temporaries) {
+  std::vector<Period> periods;
+  periods.reserve(of_temporaries.size());
+  for (const auto& [family, period] : of_temporaries) periods.push_back(period);
+  for (const Label& label : profile.labels)
+    if (is_loan(label.kind) && comes_back(label)) periods.emplace_back().add(label);
+  if (profile.operations) {
+    for (const Operation& operation : *profile.operations)
+      periods.push_back({operation.times.count, operation.first_ns, operation.last_ns});
+  }
+  // Twice may be once at start-up and once at the end.
+  std::erase_if(periods, [](const Period& period) { return period.count < 3; });
+  if (periods.empty()) return {};
+  const Period longest =
+      std::ranges::max(periods, {}, [](const Period& period) { return period.last_ns - period.first_ns; });
+  return {longest.first_ns, longest.last_ns};
 }
 
-/// What a stack would add to the label's live allocations, at most.
-Bytes padding_of(const Label& label, std::string_view space) {
-  const Bytes size = has_one_size(label) ? label.largest_bytes : 1;
-  return label.peak_count * (size_on_stack(space, size) - size);
+/// What a stack would add to the live allocations, at most.
+Bytes padding_of(const Tally& tally, std::string_view space) {
+  const Bytes size = has_one_size(tally) ? tally.largest_bytes : 1;
+  return tally.peak_count * (size_on_stack(space, size) - size);
 }
 
 }  // namespace
 
-bool is_temporary(const Profile& profile, const Label& label) {
-  if (label.kind != Kind::Allocation || label.freed_count == 0 || is_back_end_memory(label.label) ||
-      is_lasting(profile, label) || is_mostly_lasting(profile.process, label))
-    return false;
-  // Lasting Views are often made empty, and resized once.
-  const bool recurs = label.repeats > (has_one_size(label) ? 0 : 1);
-  return recurs || !fills_a_part(profile.process, label, label.longest_lifetime_ns, 2);
+Temporaries find_temporaries(const Profile& profile) {
+  Temporaries found;
+  for (const Label& label : profile.labels) {
+    if (label.kind != Kind::Allocation || is_back_end_memory(label.label)) continue;
+    const bool has_tallies = !label.sites.empty() && label.sites.front().timing;
+    if (!has_tallies && comes_back(label)) found.list.push_back({&label, &label, label.sites, true});
+    for (const Site& site : label.sites)
+      if (comes_back(site)) found.list.push_back({&label, &site, {&site, 1}, true});
+  }
+  std::map<Family, Period> periods;
+  for (const Temporary& temporary : found.list) periods[family_of(temporary)].add(*temporary.tally);
+  found.loop = find_main_loop(profile, periods);
+  for (Temporary& temporary : found.list) {
+    const Period& period = periods[family_of(temporary)];
+    temporary.recurs = period.count == 0 || found.loop.overlaps(period.first_ns, period.last_ns);
+  }
+  return found;
 }
 
 double cost_of(Count count, Bytes bytes) {
@@ -74,24 +95,30 @@ double cost_of(Count count, Bytes bytes) {
   return static_cast<double>(bytes) + static_cast<double>(count) * fixed_cost_in_bytes;
 }
 
-Bytes estimate_pooled_scratch(const Profile& profile, Index space) {
-  const auto would_be_scratch = [&](const Label& label) {
-    return label.kind == Kind::Scratch || (is_temporary(profile, label) && !is_inside_kokkos(label.label));
-  };
+Bytes estimate_pooled_scratch(const Profile& profile, Index space, const Temporaries& temporaries) {
   const Space& figures = profile.spaces[space];
-  const Timeline& timeline = figures.timeline;
-  Bytes all_at_once = 0, largest = 0, padding = 0;
-  for (const Label& label : profile.labels) {
-    if (label.space != space || !would_be_scratch(label)) continue;
-    add_to(all_at_once, label.peak_bytes);
-    add_to(padding, padding_of(label, figures.name));
-    largest = std::max(largest, label.peak_bytes);
-  }
-  std::vector<Bytes> levels = timeline.bytes;
-  for (const Series& series : timeline.series) {
-    if (would_be_scratch(profile.labels[series.label])) continue;
-    for (std::size_t i = 0; i < levels.size(); ++i) levels[i] -= std::min(levels[i], series.bytes[i]);
-  }
+  std::vector<Bytes> most(profile.labels.size());  // that each label could have on the stack
+  Bytes largest = 0, padding = 0;
+  const auto add = [&](const Label& label, const Tally& tally) {
+    if (label.space != space) return;
+    Bytes& of_label = most[&label - profile.labels.data()];
+    add_to(of_label, tally.peak_bytes);
+    of_label = std::min(of_label, label.peak_bytes);
+    add_to(padding, padding_of(tally, figures.name));
+    largest = std::max(largest, tally.peak_bytes);
+  };
+  for (const Label& label : profile.labels)
+    if (label.kind == Kind::Scratch) add(label, label);
+  for (const Temporary& temporary : temporaries.list)
+    if (temporary.recurs && !is_inside_kokkos(temporary.label->label))
+      add(*temporary.label, *temporary.tally);
+
+  Bytes all_at_once = 0;
+  for (const Bytes bytes : most) add_to(all_at_once, bytes);
+  std::vector<Bytes> levels = figures.timeline.bytes;
+  for (const Series& series : figures.timeline.series)
+    for (std::size_t i = 0; i < levels.size(); ++i)
+      levels[i] -= std::min(levels[i], series.bytes[i] - std::min(series.bytes[i], most[series.label]));
   for (const Bytes level : levels) largest = std::max(largest, std::min(level, all_at_once));
   return std::max(largest + padding, figures.peak_scratch_bytes);
 }

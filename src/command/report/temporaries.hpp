@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <optional>
+#include <span>
+#include <vector>
+
 #include "profiler/format/profile.hpp"
 
 // The report's judgements. All else in it is measured.
@@ -16,13 +20,35 @@ inline bool is_inside_kokkos(std::string_view label) {
   return has_kokkos_prefix(label) || is_scatter_copy(label) || label == "DualView::modified_flags";
 }
 
-/// Whether the label's allocations come and go, so that a pool could lend them.
-bool is_temporary(const Profile& profile, const Label& label);
+/// The longest time over which one call stack keeps allocating, borrowing, reducing or copying.
+struct MainLoop {
+  std::optional<Nanoseconds> begin_ns;  ///< none if nothing repeats
+  Nanoseconds end_ns = 0;
+
+  bool overlaps(Nanoseconds first_ns, Nanoseconds last_ns) const {
+    return !begin_ns || (last_ns >= *begin_ns && first_ns <= end_ns);
+  }
+};
+
+/// Views that one call stack allocates again after it has freed one. They point into their profile.
+struct Temporary {
+  const Label* label;
+  const Tally* tally;  ///< of its one site; of the whole label where the profile has no tallies of sites
+  std::span<const Site> sites;
+  bool recurs;  ///< in the main loop
+};
+
+struct Temporaries {
+  MainLoop loop;
+  std::vector<Temporary> list;
+};
+
+Temporaries find_temporaries(const Profile& profile);
 
 /// What ranks temporaries that were not timed. An allocation's fixed cost is put as a size.
 double cost_of(Count count, Bytes bytes);
 
-/// How large a scratch stack the space would need if its temporaries were scratch too.
-Bytes estimate_pooled_scratch(const Profile& profile, Index space);
+/// How large a scratch stack the space would need if the temporaries that recur were scratch too.
+Bytes estimate_pooled_scratch(const Profile& profile, Index space, const Temporaries& temporaries);
 
 }  // namespace stiva::profiler

@@ -12,22 +12,21 @@ namespace {
 /// Fewer, such as "flux 0" to "flux 2", are arrays of their own.
 constexpr Count least_numbered_labels = 8;
 
-std::string without_numbers(std::string_view label) {
-  std::string pattern;
-  bool is_in_number = false;
-  for (const char letter : label) {
-    const bool is_digit = letter >= '0' && letter <= '9';
-    if (!is_digit || !is_in_number) pattern += is_digit ? '*' : letter;
-    is_in_number = is_digit;
-  }
-  return pattern;
-}
-
 Nanoseconds time_of_faults(const Cost& cost, double page_ns) {
   return static_cast<Nanoseconds>(std::min(static_cast<double>(cost.fresh_pages) * page_ns, 0x1p63));
 }
 
 }  // namespace
+
+void LabelTotal::add_tally(const Profile& profile, const Tally& tally, double page_ns) {
+  largest_bytes = std::max(largest_bytes, tally.largest_bytes);
+  add_to(fences, tally.fences);
+  add_to(fence_ns, tally.fence_ns);
+  is_nested = is_nested && tally.unnested == 0;
+  is_initialized = is_initialized || tally.initialized != 0;
+  for (const Place& place : tally.places) add_to(regions[profile.regions[place.region].name], place.count);
+  if (tally.timing) add_timing(*tally.timing, page_ns);
+}
 
 void LabelTotal::add_site(const Origin& origin, Count allocations) {
   if (origin.frames.empty()) return;
@@ -38,8 +37,6 @@ void LabelTotal::add_site(const Origin& origin, Count allocations) {
 }
 
 void LabelTotal::add_timing(const Timing& timing, double page_ns) {
-  first_ns = std::min(first_ns, timing.first_ns);
-  last_ns = std::max(last_ns, timing.last_ns);
   add_to(timed_count, timing.cost.count);
   add_to(fault_ns, time_of_faults(timing.cost, page_ns));
   add_to(time_ns, time_of_faults(timing.cost, page_ns));
@@ -53,9 +50,10 @@ void LabelTotal::merge(const LabelTotal& other) {
                          &LabelTotal::fence_ns, &LabelTotal::timed_count, &LabelTotal::time_ns,
                          &LabelTotal::fault_ns, &LabelTotal::saving_ns})
     add_to(this->*sum, other.*sum);
-  for (const auto most : {&LabelTotal::largest_bytes, &LabelTotal::ranks, &LabelTotal::last_ns})
+  for (const auto most : {&LabelTotal::largest_bytes, &LabelTotal::ranks})
     this->*most = std::max(this->*most, other.*most);
-  first_ns = std::min(first_ns, other.first_ns);
+  recurs = recurs || other.recurs;
+  is_initialized = is_initialized || other.is_initialized;
   is_nested = is_nested && other.is_nested;
   for (const auto& [region, allocations] : other.regions) add_to(regions[region], allocations);
   for (const auto& [where, site] : other.sites) add_site(site.origin, site.count);
@@ -82,7 +80,8 @@ void merge_numbered(std::vector<LabelTotal>& totals) {
   }
   totals.clear();
   for (auto& [key, family] : families) {
-    const std::size_t rows = family.size() < least_numbered_labels ? family.size() : 1;
+    const std::size_t rows =
+        family.size() < least_numbered_labels || key.first.find('*') == std::string::npos ? family.size() : 1;
     for (std::size_t i = 0; i < rows; ++i) totals.push_back(std::move(family[i]));
     for (std::size_t i = rows; i < family.size(); ++i) totals.back().merge(family[i]);
     if (rows < family.size()) totals.back().label = key.first;

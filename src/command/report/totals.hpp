@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <limits>
 #include <map>
 #include <string>
 #include <vector>
@@ -25,7 +24,8 @@ struct LabelTotal {
   std::string space;
   Kind kind = Kind::Allocation;
   bool is_direct = false;
-  Count labels = 1;  ///< more when numbered labels share the row
+  bool recurs = false;  ///< of a temporary: in the main loop
+  Count labels = 1;     ///< more when numbered labels share the row
   Count count = 0;
   Bytes bytes = 0;
   Bytes largest_bytes = 0;
@@ -39,16 +39,16 @@ struct LabelTotal {
   Nanoseconds time_ns = 0;  ///< in allocating, freeing and page faults
   Nanoseconds fault_ns = 0;
   Nanoseconds saving_ns = 0;
-  Nanoseconds first_ns = std::numeric_limits<Nanoseconds>::max();
-  Nanoseconds last_ns = 0;
-  bool is_nested = true;  ///< each was the newest live View when it ended, as scratch must be
+  bool is_nested = true;        ///< each was the newest live View when it ended, as scratch must be
+  bool is_initialized = false;  ///< some were, or may have been
 
+  /// All but the count and the bytes.
+  void add_tally(const Profile& profile, const Tally& tally, double page_ns);
   void add_site(const Origin& origin, Count allocations);
   void add_timing(const Timing& timing, double page_ns);
   /// Adds another label of the same ranks.
   void merge(const LabelTotal& other);
 
-  bool has_times() const { return first_ns <= last_ns; }
   /// Where most were allocated; empty for outside any region.
   std::string main_region() const;
   /// The busiest first.

@@ -12,19 +12,21 @@ enum class FenceCause {
   Other,
   PreviousView,  ///< the View that was last reported as allocated or freed
   NextView,      ///< the View that is about to be
-  Reduction,     ///< once for each parallel_reduce that delivers to the host
-  Fill,          ///< after a deep_copy of a scalar with no instance, once for each back end
+  Result,        ///< once after each parallel_reduce or parallel_scan that delivers to the host
 };
 
-/// The name of one fence for each View that Kokkos allocates and initialises.
+/// The start of the name of one fence, and of one kernel, for each View that Kokkos initialises.
 inline constexpr std::string_view view_initialization = "Kokkos::View::initialization";
-inline bool is_view_initialization(std::string_view fence) { return fence.starts_with(view_initialization); }
+inline bool is_view_initialization(std::string_view name) { return name.starts_with(view_initialization); }
+
+/// In the name of the fence after the copy of a new View's header to a GPU.
+inline constexpr std::string_view header_copy = "copying header from";
 
 /// Parts of names. The first that matches decides.
 inline constexpr std::pair<std::string_view, FenceCause> fence_causes[] = {
     {view_initialization, FenceCause::PreviousView},
     {"HostSpace fence", FenceCause::PreviousView},  // before a memset, of a new View or in a copy
-    {"copying header from", FenceCause::PreviousView},
+    {header_copy, FenceCause::PreviousView},
     {"async free", FenceCause::PreviousView},
     {"Post UVM Deallocation", FenceCause::PreviousView},
     {"sycl_deallocate", FenceCause::PreviousView},
@@ -33,8 +35,8 @@ inline constexpr std::pair<std::string_view, FenceCause> fence_causes[] = {
     {"before free", FenceCause::NextView},
     {"before deallocate", FenceCause::NextView},
     {"after copying values back", FenceCause::Other},  // the second fence of a reduction with several results
-    {"Kokkos::parallel_reduce: fence", FenceCause::Reduction},
-    {"Kokkos::deep_copy: scalar copy, post copy fence", FenceCause::Fill},
+    {"Kokkos::parallel_reduce: fence", FenceCause::Result},
+    {"Kokkos::parallel_scan: fence", FenceCause::Result},
 };
 
 inline FenceCause cause_of(std::string_view fence) {

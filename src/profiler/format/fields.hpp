@@ -29,8 +29,7 @@ concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Record>;
 
 // clang-format off
 STIVA_RECORD(Process, STIVA_KEYS(program, host, pid, rank, ranks, start_unix_us, duration_ns, active_ns,
-    finalized)
-  STIVA_ADDED_KEYS(active_events))
+    finalized))
 STIVA_RECORD(Series, STIVA_KEYS(label, bytes))
 STIVA_RECORD(Timeline, STIVA_KEYS(time_ns, bytes, held_bytes, series))
 STIVA_RECORD(Space, STIVA_KEYS(name, peak_bytes, peak_time_ns, peak_region, peak_held_bytes,
@@ -38,7 +37,9 @@ STIVA_RECORD(Space, STIVA_KEYS(name, peak_bytes, peak_time_ns, peak_region, peak
 STIVA_RECORD(Place, STIVA_KEYS(region, count))
 STIVA_RECORD(End, STIVA_KEYS(how, signal, message))
 STIVA_RECORD(Frame, STIVA_KEYS(function, file, line, module, offset))
-STIVA_RECORD(Site, STIVA_KEYS(stack, count))
+STIVA_RECORD(Site, STIVA_KEYS(stack, count)
+  STIVA_ADDED_KEYS(bytes, largest_bytes, peak_count, peak_bytes, freed_count, freed_bytes, repeats, fences,
+    fence_ns, places, unnested, initialized, timing))
 STIVA_RECORD(Cost, STIVA_KEYS(count, call_ns, fresh_pages))
 STIVA_RECORD(Timing, STIVA_KEYS(first_ns, last_ns, cost, reusable_cost))
 STIVA_RECORD(Direct, STIVA_KEYS(call, space, stack, count, bytes, largest_bytes, live_bytes, timing))
@@ -49,18 +50,21 @@ STIVA_RECORD(Watch, STIVA_KEYS(autopool, sees_host, sees_fresh_pages, paging))
 STIVA_RECORD(Label, STIVA_KEYS(label, space, kind, count, bytes, largest_bytes, peak_count, peak_bytes,
     count_at_peak, bytes_at_peak, freed_count, freed_bytes, repeats, lifetime_ns, longest_lifetime_ns, fences,
     fence_ns, places)
-  STIVA_ADDED_KEYS(oldest_live_ns, lifetime_events, longest_life_events, unnested, sites, timing))
+  STIVA_ADDED_KEYS(unnested, initialized, sites, timing))
 STIVA_RECORD(RegionMemory, STIVA_KEYS(space, allocations, bytes, loans, peak_bytes, peak_held_bytes))
 STIVA_RECORD(Region, STIVA_KEYS(name, parent, calls, time_ns, fences, memory) STIVA_ADDED_KEYS(open_calls))
 STIVA_RECORD(Spans, STIVA_KEYS(region, thread, begin_ns, duration_ns))
-STIVA_RECORD(Detail, STIVA_KEYS(opening_rows, time_ns, label, bytes, spans))
+STIVA_RECORD(Window, STIVA_KEYS(opening_rows, time_ns, label, bytes, spans))
 STIVA_RECORD(Copy, STIVA_KEYS(from_space, from_label, to_space, to_label, fill, count, bytes))
 STIVA_RECORD(Fence, STIVA_KEYS(name, count, time_ns))
+STIVA_RECORD(CallTimes, STIVA_KEYS(count, time_ns, waits, polls, shortest_ns, own_count, own_ns))
+STIVA_RECORD(Operation, STIVA_KEYS(call, label, stack, on_gpu, copy, bytes, first_ns, last_ns, times))
 STIVA_RECORD(TeamScratchPeak, STIVA_KEYS(label, given_bytes, peak_bytes))
 STIVA_RECORD(Overflow, STIVA_KEYS(labels, regions, copies, fences))
 STIVA_RECORD(Profile, STIVA_KEYS(run, writer, process, overflow, spaces, labels, regions, copies, fences,
     spans)
-  STIVA_ADDED_KEYS(end, watch, failure, direct, frames, stacks, detail, team_scratch))
+  STIVA_ADDED_KEYS(end, watch, failure, direct, frames, stacks, windows, team_scratch, operations, headers,
+    drop_in))
 // clang-format on
 
 }  // namespace stiva::profiler

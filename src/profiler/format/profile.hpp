@@ -38,6 +38,21 @@ inline Bytes size_on_stack(std::string_view space, Bytes bytes) {
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
+/// Kokkos' name of a memory space, pinned memory included.
+inline bool is_host_space(std::string_view space) { return space.find("Host") != std::string_view::npos; }
+
+/// "tmp_*" for "tmp_17": a program may make up a new label at every step.
+inline std::string without_numbers(std::string_view label) {
+  std::string pattern;
+  bool is_in_number = false;
+  for (const char letter : label) {
+    const bool is_digit = letter >= '0' && letter <= '9';
+    if (!is_digit || !is_in_number) pattern += is_digit ? '*' : letter;
+    is_in_number = is_digit;
+  }
+  return pattern;
+}
+
 struct Process {
   std::string program;
   std::string host;
@@ -47,7 +62,6 @@ struct Process {
   Count start_unix_us = 0;
   Nanoseconds duration_ns = 0;
   Nanoseconds active_ns = 0;
-  Count active_events = 0;
   bool finalized = false;
 };
 
@@ -104,11 +118,6 @@ struct Frame {
 /// Indices of frames, the innermost first.
 using Stack = std::vector<Index>;
 
-struct Site {
-  Index stack = 0;
-  Count count = 0;
-};
-
 /// What the calls beneath Kokkos took to allocate and free some memory.
 struct Cost {
   Count count = 0;
@@ -129,31 +138,38 @@ struct Timing {
   Cost reusable_cost;  ///< of those that memory freed earlier could have served
 };
 
-struct Label {
-  std::string label;
-  Index space = 0;
-  Kind kind = Kind::Allocation;
+/// What some allocations or loans add up to.
+struct Tally {
   Count count = 0;
   Bytes bytes = 0;
   Bytes largest_bytes = 0;
   Count peak_count = 0;
   Bytes peak_bytes = 0;
-  Count count_at_peak = 0;
-  Bytes bytes_at_peak = 0;
   Count freed_count = 0;
   Bytes freed_bytes = 0;
-  Count repeats = 0;
-  Nanoseconds lifetime_ns = 0;
-  Nanoseconds longest_lifetime_ns = 0;
+  Count repeats = 0;  ///< taken after one was freed
   Count fences = 0;
   Nanoseconds fence_ns = 0;
   std::vector<Place> places;
-  Nanoseconds oldest_live_ns = 0;
-  Count lifetime_events = 0;  ///< of all, the live ones too
-  Count longest_life_events = 0;
   std::optional<Count> unnested;
-  std::vector<Site> sites;
+  std::optional<Count> initialized;
   std::optional<Timing> timing;
+};
+
+/// The allocations of one label from one call stack. Before release 0.2 it had only a sampled count.
+struct Site : Tally {
+  Index stack = 0;
+};
+
+struct Label : Tally {
+  std::string label;
+  Index space = 0;
+  Kind kind = Kind::Allocation;
+  Count count_at_peak = 0;
+  Bytes bytes_at_peak = 0;
+  Nanoseconds lifetime_ns = 0;
+  Nanoseconds longest_lifetime_ns = 0;
+  std::vector<Site> sites;
 };
 
 /// Allocations from one call stack that did not come through Kokkos.
@@ -232,7 +248,7 @@ struct Spans {
 };
 
 /// Every change during one part of the run: the bytes that a label has live after it.
-struct Detail {
+struct Window {
   Count opening_rows = 0;  ///< the first rows give what was live before
   std::vector<Nanoseconds> time_ns;
   std::vector<Index> label;
@@ -257,6 +273,34 @@ struct Fence {
   std::string name;
   Count count = 0;
   Nanoseconds time_ns = 0;
+};
+
+/// The host's time in some calls.
+struct CallTimes {
+  Count count = 0;
+  Nanoseconds time_ns = 0;
+  Count waits = 0;  ///< the calls that waited for a GPU
+  Count polls = 0;  ///< those of them in which Stiva delivered the result
+  Nanoseconds shortest_ns = 0;
+  Count own_count = 0;  ///< the calls that waited, and whose time is known apart from earlier kernels'
+  Nanoseconds own_ns = 0;
+};
+
+enum class Call { Reduce, Scan, Copy };
+inline constexpr std::string_view call_names[] = {"parallel_reduce", "parallel_scan", "deep_copy"};
+inline std::string_view name_of(Call call) { return call_names[static_cast<int>(call)]; }
+
+/// The reductions, scans or copies of one label from one call stack.
+struct Operation {
+  Call call = Call::Reduce;
+  std::string label;
+  Index stack = 0;
+  bool on_gpu = false;
+  std::optional<Index> copy;  ///< of a deep_copy: its spaces and labels
+  Bytes bytes = 0;
+  Nanoseconds first_ns = 0;
+  Nanoseconds last_ns = 0;
+  CallTimes times;
 };
 
 /// The TeamScratch objects with one label. Both sizes are for each team.
@@ -291,8 +335,11 @@ struct Profile {
   std::vector<Direct> direct;
   std::vector<Frame> frames;
   std::vector<Stack> stacks;
-  Detail detail;
+  std::vector<Window> windows;  ///< in order, and apart from each other
   std::vector<TeamScratchPeak> team_scratch;
+  std::optional<std::vector<Operation>> operations;
+  CallTimes headers;  ///< Kokkos' copies of the headers of new Views to a GPU
+  bool drop_in = false;
 
   bool is_finished() const { return !end || end->is_finished(); }
 };

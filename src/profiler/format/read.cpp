@@ -21,6 +21,7 @@
 
 #include "profiler/format/environment.hpp"
 #include "profiler/format/fields.hpp"
+#include "profiler/format/references.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -29,7 +30,6 @@ using Json = nlohmann::json;
 
 constexpr std::size_t max_file_bytes = std::size_t{128} << 20;
 constexpr int max_nesting = 64;
-constexpr std::size_t max_region_depth = 256;
 
 [[noreturn]] void refuse(const std::string& cause) { throw std::runtime_error(cause); }
 
@@ -96,12 +96,6 @@ Json parse(const std::string& text) {
   }
 }
 
-/// Gathers its path on the way out, which costs a sound file nothing.
-struct BadField {
-  std::string path;
-  const char* fault;
-};
-
 void expect(bool is_met, const char* fault) {
   if (!is_met) throw BadField{"", fault};
 }
@@ -137,6 +131,10 @@ struct Reader {
 
   static void read(const Json& json, Ending& ending) {
     read_name(json, ending, ending_names, "must be running, finalize, exit, signal or exception");
+  }
+
+  static void read(const Json& json, Call& call) {
+    read_name(json, call, call_names, "must be parallel_reduce, parallel_scan or deep_copy");
   }
 
   template <class T>
@@ -188,79 +186,11 @@ void check_version(const Json& json) {
            std::to_string(newest_format_version) + ": use a newer stiva");
 }
 
-void check_index(Index index, std::size_t size, const char* path) {
-  if (index >= size) throw BadField{path, "refers to an entry that is not there"};
-}
-
-template <class... Columns>
-void check_columns(const char* path, std::size_t rows, const Columns&... columns) {
-  if (((columns.size() != rows) || ...)) throw BadField{path, "has columns of different lengths"};
-}
-
-void check_spans(const Profile& profile, const Spans& spans, const char* path) {
-  check_columns(path, spans.region.size(), spans.thread, spans.begin_ns, spans.duration_ns);
-  for (const Index region : spans.region) check_index(region, profile.regions.size(), path);
-}
-
-void check_stacks(const Profile& profile) {
-  const std::size_t stacks = profile.stacks.size();
-  for (const Stack& stack : profile.stacks)
-    for (const Index frame : stack) check_index(frame, profile.frames.size(), ".stacks");
-  for (const Label& label : profile.labels)
-    for (const Site& site : label.sites) check_index(site.stack, stacks, ".labels[].sites[].stack");
-  for (const Direct& direct : profile.direct)
-    if (direct.stack) check_index(*direct.stack, stacks, ".direct[].stack");
-  if (!profile.failure) return;
-  const Failure& failure = *profile.failure;
-  if (failure.stack) check_index(*failure.stack, stacks, ".failure.stack");
-  check_index(failure.region, profile.regions.size(), ".failure.region");
-  for (const LiveLabel& live : failure.live)
-    check_index(live.label, profile.labels.size(), ".failure.live[].label");
-}
-
-void check_detail(const Profile& profile) {
-  const Detail& detail = profile.detail;
-  check_columns(".detail", detail.time_ns.size(), detail.label, detail.bytes);
-  for (const Index label : detail.label) check_index(label, profile.labels.size(), ".detail.label");
-  check_spans(profile, detail.spans, ".detail.spans");
-}
-
-void check_regions(const Profile& profile) {
-  if (profile.regions.empty()) throw BadField{".regions", "must start with the whole run"};
-  std::vector<std::size_t> depths;
-  for (const Region& region : profile.regions) {
-    check_index(region.parent, std::max<std::size_t>(depths.size(), 1), ".regions[].parent");
-    depths.push_back(depths.empty() ? 0 : depths[region.parent] + 1);
-    if (depths.back() > max_region_depth)
-      throw BadField{".regions", "are nested deeper than the limit of 256"};
-    for (const RegionMemory& memory : region.memory)
-      check_index(memory.space, profile.spaces.size(), ".regions[].memory[].space");
-  }
-  check_spans(profile, profile.spans, ".spans");
-}
-
-void check_references(const Profile& profile) {
-  check_regions(profile);
-  check_stacks(profile);
-  check_detail(profile);
-  for (const Space& space : profile.spaces) {
-    check_index(space.peak_region, profile.regions.size(), ".spaces[].peak_region");
-    const Timeline& timeline = space.timeline;
-    check_columns(".spaces[].timeline", timeline.time_ns.size(), timeline.bytes, timeline.held_bytes);
-    for (const Series& series : timeline.series) {
-      check_index(series.label, profile.labels.size(), ".spaces[].timeline.series[].label");
-      check_columns(".spaces[].timeline", timeline.time_ns.size(), series.bytes);
-    }
-  }
-  for (const Label& label : profile.labels) {
-    check_index(label.space, profile.spaces.size(), ".labels[].space");
-    for (const Place& place : label.places)
-      check_index(place.region, profile.regions.size(), ".labels[].places[].region");
-  }
-  for (const Copy& copy : profile.copies) {
-    check_index(copy.from_space, profile.spaces.size(), ".copies[].from_space");
-    check_index(copy.to_space, profile.spaces.size(), ".copies[].to_space");
-  }
+/// Release 0.1 kept one window, under another key.
+void migrate(const Json& json, Profile& profile) {
+  std::optional<Window> detail;
+  Reader::read_field(json, "detail", detail);
+  if (detail && !detail->time_ns.empty()) profile.windows = {std::move(*detail)};
 }
 
 thread_local const std::string* path_being_read = nullptr;
@@ -288,6 +218,7 @@ Profile read_profile(const std::string& path) {
     check_version(json);
     Profile profile;
     Reader::read(json, profile);
+    migrate(json, profile);
     check_references(profile);
     return profile;
   } catch (const BadField& bad) {

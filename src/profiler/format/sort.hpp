@@ -17,4 +17,14 @@ void sort_largest_first(std::vector<Item>& items, Key key) {
   std::ranges::move(list, items.begin());
 }
 
+/// Moves a map's values out.
+template <class Map, class Key>
+auto largest_first(Map& map, Key key) {
+  std::vector<typename Map::mapped_type> values;
+  values.reserve(map.size());
+  for (auto& entry : map) values.push_back(std::move(entry.second));
+  sort_largest_first(values, key);
+  return values;
+}
+
 }  // namespace stiva::profiler

@@ -17,8 +17,11 @@ class Writer {
 
   void write(std::uint64_t number) { text += std::to_string(number); }
   void write(bool flag) { text += flag ? "true" : "false"; }
-  void write(Kind kind) { write(std::string(name_of(kind))); }
-  void write(Ending ending) { write(std::string(name_of(ending))); }
+  template <class Enum>
+    requires std::is_enum_v<Enum>
+  void write(Enum value) {
+    write(std::string(name_of(value)));
+  }
   void write(const std::string& string) {
     text += nlohmann::json(string).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
   }
@@ -43,6 +46,7 @@ class Writer {
   }
 
   template <class Record>
+    requires std::is_class_v<Record>
   void write(const Record& record) {
     text += '{';
     write_fields(record);

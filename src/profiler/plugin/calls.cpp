@@ -3,11 +3,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace stiva::profiler {
 
-void Calls::allocate(const Event& event, std::optional<Index> stack) {
+void Calls::allocate(const Event& event, Index stack) {
   const std::optional<Index> call =
       call_indices_.find_or_add(std::hash<std::string_view>{}(event.memory.space), event.memory.label);
   if (!call) return;
@@ -30,30 +29,36 @@ void Calls::free(const Event& event) {
   live_.erase(found);
 }
 
-void Calls::claim(const void* address, Index label) {
+void Calls::claim(const void* address, Labels::Key owner) {
   auto found = live_.upper_bound(address);
   if (found == live_.begin()) return;
   --found;
   const Bytes offset =
       reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(found->first);
   // Further in, it is a piece of another allocator's arena.
-  if (offset >= std::min(found->second.bytes, max_padding) || found->second.label) return;
-  found->second.label = label;
-  if (auto& timing = labels_[label].timing) charge(*timing, found->second);
+  if (offset >= std::min(found->second.bytes, max_padding) || found->second.owner) return;
+  found->second.owner = owner;
+  charge_owner(owner, found->second);
 }
 
 void Calls::end(Allocation& allocation) {
   ++idle_like(allocation);
-  if (!allocation.label)
+  if (allocation.owner)
+    charge_owner(*allocation.owner, allocation);
+  else
     add_direct(freed_, allocation);
-  else if (auto& timing = labels_[*allocation.label].timing)
-    charge(*timing, allocation);
 }
 
-void Calls::charge(Timing& timing, Allocation& allocation) {
-  const Cost cost = std::exchange(allocation.cost, {});
-  timing.cost += cost;
-  if (allocation.is_reusable) timing.reusable_cost += cost;
+void Calls::charge(Timing& timing, const Allocation& allocation) {
+  timing.cost += allocation.cost;
+  if (allocation.is_reusable) timing.reusable_cost += allocation.cost;
+}
+
+void Calls::charge_owner(Labels::Key owner, Allocation& allocation) {
+  labels_.update(owner, [&](Tally& tally) {
+    if (tally.timing) charge(*tally.timing, allocation);
+  });
+  allocation.cost = {};
 }
 
 /// Four classes for each power of two.
@@ -62,8 +67,8 @@ Count& Calls::idle_like(const Allocation& allocation) {
   return idle_[(shift * 8 + (allocation.bytes >> shift)) * max_calls + allocation.call];
 }
 
-Direct& Calls::add_direct(DirectRows& direct, Allocation allocation) const {
-  const std::uint64_t key = (allocation.stack ? *allocation.stack + 1 : 0) * max_calls + allocation.call;
+Direct& Calls::add_direct(DirectRows& direct, const Allocation& allocation) const {
+  const std::uint64_t key = allocation.stack * max_calls + allocation.call;
   const auto [entry, is_new] = direct.indices.try_emplace(key, direct.rows.size());
   if (is_new)
     direct.rows.push_back({calls_[allocation.call].first,
@@ -87,7 +92,7 @@ Direct& Calls::add_direct(DirectRows& direct, Allocation allocation) const {
 std::vector<Direct> Calls::direct() const {
   DirectRows all = freed_;
   for (const auto& [address, allocation] : live_)
-    if (!allocation.label) add_to(add_direct(all, allocation).live_bytes, allocation.bytes);
+    if (!allocation.owner) add_to(add_direct(all, allocation).live_bytes, allocation.bytes);
   return std::move(all.rows);
 }
 

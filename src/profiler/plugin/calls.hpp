@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "profiler/plugin/event.hpp"
+#include "profiler/plugin/labels.hpp"
 #include "profiler/plugin/names.hpp"
 
 namespace stiva::profiler {
@@ -16,11 +17,11 @@ namespace stiva::profiler {
 class Calls {
  public:
   /// Adds to the timing of `labels`.
-  explicit Calls(std::vector<Label>& labels) : labels_(labels) {}
+  explicit Calls(Labels& labels) : labels_(labels) {}
 
-  void allocate(const Event& event, std::optional<Index> stack);
+  void allocate(const Event& event, Index stack);
   void free(const Event& event);
-  void claim(const void* address, Index label);
+  void claim(const void* address, Labels::Key owner);
 
   /// With those that are still live.
   std::vector<Direct> direct() const;
@@ -31,12 +32,12 @@ class Calls {
 
   struct Allocation {
     Index call;
-    std::optional<Index> stack;
+    Index stack;
     Bytes bytes;
     Nanoseconds time;
     Cost cost;  ///< that is not charged yet
     bool is_reusable;
-    std::optional<Index> label;
+    std::optional<Labels::Key> owner;
   };
 
   struct DirectRows {
@@ -44,12 +45,13 @@ class Calls {
     std::unordered_map<std::uint64_t, Index> indices;
   };
 
-  static void charge(Timing& timing, Allocation& allocation);
-  Direct& add_direct(DirectRows& direct, Allocation allocation) const;
+  static void charge(Timing& timing, const Allocation& allocation);
+  void charge_owner(Labels::Key owner, Allocation& allocation);
+  Direct& add_direct(DirectRows& direct, const Allocation& allocation) const;
   Count& idle_like(const Allocation& allocation);
   void end(Allocation& allocation);
 
-  std::vector<Label>& labels_;
+  Labels& labels_;
   Names call_indices_{max_calls};
   std::vector<std::pair<std::string, std::string>> calls_;  ///< each with its memory space
   std::map<const void*, Allocation> live_;

@@ -153,7 +153,6 @@ void Destination::fill_in(Profile& profile) const {
   const Process measured = std::exchange(profile.process, process_);
   profile.process.duration_ns = measured.duration_ns;
   profile.process.active_ns = measured.active_ns;
-  profile.process.active_events = measured.active_events;
   profile.process.finalized = profile.end && profile.end->how == Ending::Finalize;
   profile.run = run_;
   profile.writer = detail::release_name();

@@ -16,20 +16,15 @@ struct Memory {
   const void* address = nullptr;
 };
 
-/// The call stack of an event. Most have no addresses, and stand for the last stack of the same slot.
-struct StackSample {
-  static constexpr std::uint32_t slots = 4096;
-
-  std::uint32_t slot = slots;  ///< `slots` for no stack
-  std::string_view addresses;  ///< the bytes of return addresses, the innermost first
-};
-
 /// What a hook hands to the recording thread.
 struct Event {
   enum class Type : std::uint8_t {
     Take,
     Release,
-    Copy,
+    Initialize,  ///< of the View that was just taken
+    BeginCall,   ///< a reduction, a scan or a copy
+    EndCall,
+    Poll,
     BeginFence,
     EndFence,
     PushRegion,
@@ -37,23 +32,27 @@ struct Event {
     CallAllocate,  ///< beneath Kokkos, like the next
     CallFree,
     TeamScratch,
+    DropIn,
   };
 
   Type type = Type::Take;
   Kind kind = Kind::Allocation;
+  Call call = Call::Reduce;
+  bool on_gpu = false;        ///< of a fence, a reduction or a scan
+  bool has_launched = false;  ///< the thread has queued a parallel_for on a GPU since its last event
   Count thread = 0;
   Nanoseconds time = 0;
   Bytes bytes = 0;
-  Memory memory = {};  ///< its label is also the name of a fence, a region or a call
-  Memory source = {};  ///< of a copy
-  StackSample stack = {};
+  Memory memory = {};           ///< its label is also the name of a fence, a region, a kernel or a call
+  Memory source = {};           ///< of a copy
+  std::string_view stack = {};  ///< the bytes of return addresses, the innermost first
   Cost cost = {};
   std::uint64_t fence = 0;  ///< pairs the end of a fence with its beginning
   Bytes given = 0;          ///< of team scratch, whose peak is `bytes`
 
   /// All that the event points to, for whoever copies it.
   std::array<std::string_view*, 5> texts() {
-    return {&memory.space, &memory.label, &source.space, &source.label, &stack.addresses};
+    return {&memory.space, &memory.label, &source.space, &source.label, &stack};
   }
 };
 

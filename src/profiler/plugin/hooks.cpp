@@ -2,11 +2,11 @@
 #include "profiler/plugin/hooks.hpp"
 
 #include <atomic>
-#include <bit>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <utility>
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -29,6 +29,7 @@ constinit std::atomic<pid_t> recorded_process = 0;
 constinit std::atomic<Count> thread_count = Recorder::main_thread;
 constinit thread_local Count thread_number = 0;
 constinit thread_local std::uint64_t fence_count = 0;
+constinit thread_local bool has_launched = false;
 
 Session* open_session() {
   Session* const session = current_session.load(std::memory_order_acquire);
@@ -40,6 +41,7 @@ void record(Event event) {
   if (session == nullptr) return;
   if (thread_number == 0) thread_number = ++thread_count;
   event.thread = thread_number;
+  event.has_launched = std::exchange(has_launched, false);
   session->queue().push(event);
 }
 
@@ -52,6 +54,19 @@ Memory memory(const SpaceHandle& space, const char* label, const void* address) 
   return {{space.name, strnlen(space.name, sizeof(space.name) - 1)}, text(label), address};
 }
 
+/// The top byte of a device's id is Kokkos::Tools::Experimental::DeviceType, of which these are Cuda and HIP.
+/// The numbers of later types differ between Kokkos' versions.
+bool is_gpu(std::uint32_t device) { return device >> 24 == 2 || device >> 24 == 3; }
+
+void begin_kernel(Call call, const char* name, std::uint32_t device) {
+  Unwinder unwinder;
+  record({.type = Type::BeginCall,
+          .call = call,
+          .on_gpu = is_gpu(device),
+          .memory = named(name),
+          .stack = unwinder.take()});
+}
+
 void record_call(const autopool::CallEvent* call) {
   const Session* const session = open_session();
   if (session == nullptr || session->is_own_thread()) return;
@@ -61,12 +76,11 @@ void record_call(const autopool::CallEvent* call) {
               .memory = {text(call->space), text(call->function), call->address},
               .cost = {.call_ns = call->nanoseconds}};
   Unwinder unwinder;
-  if (call->is_free == 0 && call->succeeded == 0) {
-    event.memory.address = nullptr;
+  if (call->is_free == 0) {
     event.stack = unwinder.take();
-  } else if (call->is_free == 0) {
-    event.stack = unwinder.sample(event.memory.label, std::bit_width(call->bytes));
-    if (call->kind == autopool::MemoryKind::Host)
+    if (call->succeeded == 0)
+      event.memory.address = nullptr;
+    else if (call->kind == autopool::MemoryKind::Host)
       event.cost.fresh_pages = count_fresh_pages(call->address, call->bytes);
   }
   if (call->succeeded == 0 ? call->is_free == 0 : call->address != nullptr) record(event);
@@ -131,7 +145,7 @@ void kokkosp_allocate_data(SpaceHandle space, const char* label, const void* add
           .kind = kind,
           .bytes = bytes,
           .memory = memory(space, label, address),
-          .stack = kind == Kind::Block ? StackSample{} : unwinder.sample(text(label))});
+          .stack = kind == Kind::Block ? std::string_view() : unwinder.take()});
 }
 
 void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* address,
@@ -142,15 +156,38 @@ void kokkosp_deallocate_data(SpaceHandle space, const char* label, const void* a
 void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to_label, const void* to,
                              SpaceHandle from_space, const char* from_label, const void* from,
                              std::uint64_t bytes) {
-  record({.type = Type::Copy,
+  Unwinder unwinder;
+  record({.type = Type::BeginCall,
+          .call = Call::Copy,
           .bytes = bytes,
           .memory = memory(to_space, to_label, to),
-          .source = memory(from_space, from_label, from)});
+          .source = memory(from_space, from_label, from),
+          .stack = unwinder.take()});
 }
 
-void kokkosp_begin_fence(const char* name, std::uint32_t /*device*/, std::uint64_t* handle) {
+void kokkosp_end_deep_copy() { record({.type = Type::EndCall}); }
+
+// The commonest call of all has no event of its own.
+void kokkosp_begin_parallel_for(const char* name, std::uint32_t device, std::uint64_t* /*handle*/) {
+  if (is_view_initialization(text(name))) record({.type = Type::Initialize});
+  has_launched = has_launched || is_gpu(device);
+}
+
+void kokkosp_begin_parallel_reduce(const char* name, std::uint32_t device, std::uint64_t* /*handle*/) {
+  begin_kernel(Call::Reduce, name, device);
+}
+
+void kokkosp_end_parallel_reduce(std::uint64_t /*handle*/) { record({.type = Type::EndCall}); }
+
+void kokkosp_begin_parallel_scan(const char* name, std::uint32_t device, std::uint64_t* /*handle*/) {
+  begin_kernel(Call::Scan, name, device);
+}
+
+void kokkosp_end_parallel_scan(std::uint64_t /*handle*/) { record({.type = Type::EndCall}); }
+
+void kokkosp_begin_fence(const char* name, std::uint32_t device, std::uint64_t* handle) {
   *handle = ++fence_count;
-  record({.type = Type::BeginFence, .memory = named(name), .fence = *handle});
+  record({.type = Type::BeginFence, .on_gpu = is_gpu(device), .memory = named(name), .fence = *handle});
 }
 
 void kokkosp_end_fence(std::uint64_t handle) { record({.type = Type::EndFence, .fence = handle}); }
@@ -160,6 +197,11 @@ void kokkosp_push_profile_region(const char* name) {
 }
 
 void kokkosp_pop_profile_region() { record({.type = Type::PopRegion}); }
+
+void stiva_profiler_notice_v1(stiva::detail::Notice notice) {
+  if (notice == stiva::detail::Notice::DropInIsOn) record({.type = Type::DropIn});
+  if (notice == stiva::detail::Notice::PollsForResult) record({.type = Type::Poll});
+}
 
 void stiva_profiler_loan_v1(const stiva::pool::LoanEvent* loan) {
   record({.type = loan->taken != 0 ? Type::Take : Type::Release,

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "pool/loan_hook.hpp"
+#include "support/profiler_notice.hpp"
 
 namespace stiva::profiler {
 
@@ -18,7 +19,7 @@ struct ToolSettings {
 
 }  // namespace stiva::profiler
 
-// All that the plug-in exports. Kokkos and Stiva's pool look these up by name.
+// All that the plug-in exports. Kokkos and Stiva look these up by name.
 #pragma GCC visibility push(default)
 extern "C" {
 void kokkosp_init_library(int sequence, std::uint64_t version, std::uint32_t device_count, void* devices);
@@ -31,10 +32,17 @@ void kokkosp_deallocate_data(stiva::profiler::SpaceHandle space, const char* lab
 void kokkosp_begin_deep_copy(stiva::profiler::SpaceHandle to_space, const char* to_label, const void* to,
                              stiva::profiler::SpaceHandle from_space, const char* from_label,
                              const void* from, std::uint64_t bytes);
+void kokkosp_end_deep_copy();
+void kokkosp_begin_parallel_for(const char* name, std::uint32_t device, std::uint64_t* handle);
+void kokkosp_begin_parallel_reduce(const char* name, std::uint32_t device, std::uint64_t* handle);
+void kokkosp_end_parallel_reduce(std::uint64_t handle);
+void kokkosp_begin_parallel_scan(const char* name, std::uint32_t device, std::uint64_t* handle);
+void kokkosp_end_parallel_scan(std::uint64_t handle);
 void kokkosp_begin_fence(const char* name, std::uint32_t device, std::uint64_t* handle);
 void kokkosp_end_fence(std::uint64_t handle);
 void kokkosp_push_profile_region(const char* name);
 void kokkosp_pop_profile_region();
+void stiva_profiler_notice_v1(stiva::detail::Notice notice);
 void stiva_profiler_loan_v1(const stiva::pool::LoanEvent* loan);
 void stiva_profiler_team_scratch_v1(const char* label, std::uint64_t label_size, std::uint64_t given_bytes,
                                     std::uint64_t peak_bytes);

@@ -13,6 +13,9 @@ namespace stiva::profiler {
 
 inline constexpr std::size_t max_name_bytes = 4096;
 
+/// The name of the entry that gathers what a full table turns away.
+inline constexpr std::string_view other_labels = "(other labels)";
+
 inline std::string_view shortened(std::string_view name) { return name.substr(0, max_name_bytes); }
 
 /// Numbers the distinct keys of a table. It is bounded in entries and in text, because a program may make up
@@ -36,6 +39,14 @@ class Names {
   Index find_or_force(std::uint64_t scope, std::string_view name) {
     const auto found = indices_.find(KeyView{scope, name});
     return found != indices_.end() ? found->second : add(scope, name);
+  }
+
+  /// A name that a full table turns away becomes other_labels, and counts in `overflow`.
+  Index find_or_gather(std::uint64_t scope, std::string_view& name, Count& overflow) {
+    if (const std::optional<Index> index = find_or_add(scope, name)) return *index;
+    ++overflow;
+    name = other_labels;
+    return find_or_force(scope, name);
   }
 
  private:

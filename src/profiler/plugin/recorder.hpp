@@ -10,12 +10,14 @@
 #include "profiler/format/fence_names.hpp"
 #include "profiler/format/profile.hpp"
 #include "profiler/plugin/calls.hpp"
-#include "profiler/plugin/detail.hpp"
 #include "profiler/plugin/event.hpp"
 #include "profiler/plugin/history.hpp"
+#include "profiler/plugin/labels.hpp"
 #include "profiler/plugin/names.hpp"
+#include "profiler/plugin/operations.hpp"
 #include "profiler/plugin/regions.hpp"
 #include "profiler/plugin/stacks.hpp"
+#include "profiler/plugin/windows.hpp"
 
 namespace stiva::profiler {
 
@@ -38,9 +40,7 @@ class Recorder {
 
  private:
   static constexpr std::size_t max_spaces = 32;
-  static constexpr std::size_t max_labels = 16384;
-  static constexpr std::size_t max_places = 16;
-  static constexpr std::size_t max_sites = 32;
+  static constexpr std::size_t max_team_labels = 16384;
   static constexpr std::size_t max_copies = 4096;
   static constexpr std::size_t max_fences = 1024;
   static constexpr std::size_t max_open_fences = 16;
@@ -51,18 +51,20 @@ class Recorder {
     std::uint64_t handle;
     Index index;
     Nanoseconds begin;
+    bool on_gpu;
   };
 
   struct ThreadState {
     RegionStack regions;
     std::vector<OpenFence> fences;
-    std::optional<Index> last_label;  ///< of the last allocation or free, unless a copy followed
-    Count early_fences = 0;           ///< that belong to the next one
+    Operations::Thread operations;
+    std::optional<Labels::Key> last_label;  ///< of the last allocation or free, unless a copy followed
+    Count early_fences = 0;                 ///< that belong to the next one
     Nanoseconds early_fence_ns = 0;
   };
 
   struct Live {
-    Index label;
+    Labels::Key key;
     Bytes bytes;
     Nanoseconds since;
     Count event;  ///< the number of the one that took it
@@ -78,45 +80,42 @@ class Recorder {
   };
 
   struct LabelState {
-    Count live = 0;
+    Level level;
     History::Slot slot = 0;
   };
 
   void take(ThreadState& thread, const Event& event);
   void release(ThreadState& thread, const Event& event);
-  void copy(ThreadState& thread, const Memory& to, const Memory& from, Bytes bytes);
+  void begin_call(ThreadState& thread, const Event& event);
+  Index copy(const Memory& to, const Memory& from, Bytes bytes);
   void push_region(ThreadState& thread, const Event& event);
   void begin_fence(ThreadState& thread, const Event& event);
   void end_fence(ThreadState& thread, const Event& event);
   void note_failure(const ThreadState& thread, const Event& event);
 
-  static std::uint64_t scope_of(Index space, Kind kind);
   ThreadState& find_thread(Count number);
   Index find_space(std::string_view name);
-  Index find_label(Index space, Kind kind, std::string_view name);
+  Labels::Key find_label(Index space, const Event& event);
   std::string_view label_of(Index space, const Memory& memory) const;
-  void count_in_region(Index region, Label& label, Bytes bytes);
-  static void count_at_site(Label& label, const Site& seen);
   bool change_level(Index label, Bytes bytes, bool is_taken, Nanoseconds time);
   void end_life(const Live& live, Nanoseconds time);
-  void claim_fences(ThreadState& thread, std::optional<Index> label);
+  void claim_fences(ThreadState& thread, std::optional<Labels::Key> label);
 
   Count events_ = 0;
   bool has_fresh_pages_ = false;
-  Count first_use_event_ = 0;
-  Nanoseconds first_use_ns_ = 0;
+  std::optional<Nanoseconds> first_use_ns_;
   Profile profile_;
   std::unordered_map<Count, ThreadState> threads_;
   std::size_t threads_to_keep_ = max_idle_threads;
   Regions regions_{threads_[main_thread].regions};
   Stacks stacks_;
-  Calls calls_{profile_.labels};
-  DetailWindow detail_;
+  Labels labels_;
+  Calls calls_{labels_};
+  Operations operations_;
+  Windows windows_;
   std::vector<SpaceState> spaces_;
-  std::vector<LabelState> labels_;
-  std::vector<Bytes> live_bytes_;  ///< of each label
+  std::vector<LabelState> label_states_;
   std::vector<FenceCause> fence_causes_;
-  Names label_names_{max_labels};
   Names copy_names_{max_copies};
   Names fence_names_{max_fences};
   std::string copy_key_;

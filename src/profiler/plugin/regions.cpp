@@ -73,6 +73,12 @@ void Regions::keep_if_long(const Span& span) {
   std::ranges::push_heap(longest_, std::greater{}, &Span::duration);
 }
 
+bool Regions::is_inside_repeating(Index region) const {
+  do region = regions_[region].parent;
+  while (region != 0 && regions_[region].calls == 1);
+  return region != 0;
+}
+
 RegionMemory& Regions::memory(Index region, Index space) {
   std::vector<RegionMemory>& memory = regions_[region].memory;
   const auto found = std::ranges::find(memory, space, &RegionMemory::space);

@@ -47,6 +47,9 @@ class Regions {
     return stack.calls.empty() ? main_region_ : stack.calls.back().region;
   }
   Region& operator[](Index region) { return regions_[region]; }
+  const Region& operator[](Index region) const { return regions_[region]; }
+  /// Whether a region around it has been entered more than once.
+  bool is_inside_repeating(Index region) const;
   RegionMemory& memory(Index region, Index space);
 
   /// Raises the peaks of one region, or of all that are open on any thread.

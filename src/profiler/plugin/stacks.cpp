@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "profiler/plugin/stacks.hpp"
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -82,26 +83,13 @@ std::string output_of(std::vector<std::string> command) {
 
 }  // namespace
 
-std::optional<Index> Stacks::find(const StackSample& sample) {
-  std::optional<Index>& last = last_of_slot_.at(sample.slot);
-  if (sample.addresses.empty()) return sample.slot == StackSample::slots ? std::nullopt : last;
-  last = names_.find_or_add(0, sample.addresses);
-  if (last == stacks_.size()) {
-    auto& addresses = stacks_.emplace_back(sample.addresses.size() / sizeof(std::uintptr_t));
-    sample.addresses.copy(reinterpret_cast<char*>(addresses.data()), sample.addresses.size());
+Index Stacks::find(std::string_view addresses) {
+  const Index index = names_.find_or_add(0, addresses).value_or(empty);
+  if (index == stacks_.size()) {
+    auto& stack = stacks_.emplace_back(addresses.size() / sizeof(std::uintptr_t));
+    addresses.copy(reinterpret_cast<char*>(stack.data()), addresses.size());
   }
-  return last;
-}
-
-std::optional<Site> Stacks::weigh(Index label, const StackSample& sample) {
-  const std::optional<Index> stack = find(sample);
-  if (!stack) return std::nullopt;
-  Tally& tally = tallies_.at(sample.slot);
-  if (!tally.first_stack || tally.label != label) tally = {label, stack};
-  tally.is_shared = tally.is_shared || tally.first_stack != stack;
-  ++tally.uncounted;
-  if (tally.is_shared && sample.addresses.empty()) return std::nullopt;
-  return Site{*stack, std::exchange(tally.uncounted, 0)};
+  return index;
 }
 
 bool Stacks::has_unresolved() const { return resolved_stacks_ < stacks_.size(); }

@@ -5,20 +5,19 @@
 #include <cstdint>
 #include <string_view>
 
-#include "profiler/plugin/event.hpp"
-
 namespace stiva::profiler {
 
 /// Takes call stacks on the program's threads, without allocating. Unwinding costs as much as a small kernel,
-/// so a place that keeps allocating is only sampled. Places are told apart by name and by depth in the stack.
+/// so each stack is unwound once. It is recognised later by its return addresses, which lie where they did.
 class Unwinder {
  public:
-  /// The result points into this object.
-  StackSample sample(std::string_view name, std::uint64_t variant = 0);
-  StackSample take();
+  static constexpr std::size_t max_frames = 64;
+
+  /// The bytes of the return addresses, the innermost first. They last as long as this object.
+  [[gnu::noinline]] std::string_view take();
 
  private:
-  std::array<std::uintptr_t, 64> addresses_;
+  std::array<std::uintptr_t, max_frames> addresses_;
 };
 
 }  // namespace stiva::profiler

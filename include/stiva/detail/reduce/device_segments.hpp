@@ -208,8 +208,8 @@ struct SegmentKernel {
     Part found{0, 0};
     for (int shift = search_shift; shift >= 0; shift -= 8) {
       const auto has_ended = [&](std::int64_t segment, std::int64_t position) {
-        return (segment <= path.segments()) &
-               (path.position_of(Kokkos::min(segment, path.segments())) <= position);
+        const bool is_before = path.position_of(Kokkos::min(segment, path.segments())) <= position;
+        return is_before && segment <= path.segments();
       };
       int counts = 0;  // a byte for each position
       Kokkos::parallel_reduce(

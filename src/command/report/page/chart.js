@@ -33,9 +33,13 @@ function formatTime(time, step, largest = time) {
   return `${(time / 1000 ** power).toFixed(digits)} ${["ns", "us", "ms", "s"][power]}`;
 }
 
-// A long name is shortened by the style sheet, and whole when it is opened.
+// The style sheet shortens a long name in its middle, since such names often differ only at their ends.
+function inTwoParts(name) {
+  const letters = [...name];
+  return [letters.slice(0, -14), letters.slice(-14)].map((part) => html("span", {}, part.join("")));
+}
 const nameOf = (name) =>
-  name.length > 22 ? html("details", {}, html("summary", {}, name)) : html("span", {}, name || "(no label)");
+  name.length > 22 ? html("details", {}, html("summary", {}, ...inTwoParts(name))) : html("span", {}, name || "(no label)");
 
 class Chart {
   constructor(space) {
@@ -89,7 +93,9 @@ class Chart {
     this.title.textContent =
       `${this.space.name} memory over time` + (this.space.profiles > 1 ? `, on rank ${data.rank}` : "");
     this.picture.setAttribute("aria-label", this.title.textContent);
-    this.steps.hidden = data.exact === null;
+    this.stops = data.exact.flatMap((window) => this.stepsIn(window));
+    this.nextStop = 0;
+    this.steps.hidden = this.stops.length === 0;
     this.row = null;  // the peak
     this.show(0, Infinity);
   }
@@ -98,6 +104,7 @@ class Chart {
   y(bytes) { return PLOT.bottom - (PLOT.bottom - PLOT.top) * bytes / this.highest; }
   inside(time) { return clamp(this.x(time), PLOT.left, this.right); }
   rowAt(time) { return Math.max(this.data.times.findLastIndex((start) => start <= time), 0); }
+  hasPeak() { return this.data.peakTime >= this.begin && this.data.peakTime <= this.end; }
   cursorTime() { return this.row === null ? this.data.peakTime : this.time; }
   timeAt(event) {
     const share = (event.clientX - this.picture.getBoundingClientRect().left - PLOT.left) / (this.right - PLOT.left);
@@ -131,16 +138,25 @@ class Chart {
     this.read();
   }
 
-  // Three periods of the slowest thing that repeats where every change is known: a label or a region.
+  // Three periods of each outermost region that repeats in the window, or else of the slowest label.
+  stepsIn([from, to]) {
+    const { times, calls } = this.data;
+    const repeats = (starts) => starts.length >= 4;
+    const inside = calls.filter(([, , begin]) => begin >= from && begin <= to);
+    const ofRegions = [...new Set(inside.map(([name]) => name))]
+      .map((region) => inside.filter(([name]) => name === region)).filter(repeats);
+    const outermost = Math.min(...ofRegions.map(([[, depth]]) => depth));
+    const ofLabels = this.layers
+      .map(({ bytes }) => times.filter((time, i) => time >= from && time <= to && bytes[i] > 0 && bytes[i - 1] === 0));
+    const lists = ofRegions.length > 0
+      ? ofRegions.filter(([[, depth]]) => depth === outermost).map((list) => list.map(([, , begin]) => begin))
+      : ofLabels.filter(repeats).sort((a, b) => a.length - b.length).slice(0, 1);
+    if (lists.length === 0) return [[from, to]];
+    return lists.map((starts) => [0, 3].map((offset) => starts[Math.ceil((starts.length - 4) / 2) + offset]));
+  }
+
   showSteps() {
-    const { exact: [from, to], times, calls, regionNames } = this.data;
-    const ofRegions = regionNames.map(() => []);
-    for (const [name, , begin] of calls) ofRegions[name].push(begin);
-    const ofLabels = this.layers.map(({ bytes }) => times.filter((_, i) => bytes[i] > 0 && bytes[i - 1] === 0));
-    const starts = [...ofRegions, ...ofLabels].map((list) => list.filter((time) => time >= from && time <= to))
-      .filter((list) => list.length >= 5).sort((a, b) => a.length - b.length)[0];
-    const first = starts && Math.floor((starts.length - 4) / 2) + (starts.length % 2);
-    if (starts) this.show(starts[first], starts[first + 3]); else this.show(from, to);
+    this.show(...this.stops[this.nextStop++ % this.stops.length]);
     this.moveTo(this.begin);
   }
 
@@ -161,7 +177,8 @@ class Chart {
     const point = (event) => {
       const time = this.timeAt(event);
       // A peak may be narrower than a pixel, so the pointer snaps to it.
-      if (Math.abs(this.x(time) - this.x(this.data.peakTime)) < 6) this.showPeak(); else this.moveTo(time);
+      const isAtPeak = this.hasPeak() && Math.abs(this.x(time) - this.x(this.data.peakTime)) < 6;
+      if (isAtPeak) this.showPeak(); else this.moveTo(time);
       const [left, right] = [this.x(dragFrom ?? time), this.x(time)].sort((a, b) => a - b);
       fill(this.selection, { x: left, width: right - left });
     };
@@ -197,14 +214,14 @@ class Chart {
     const rows = [];
     for (let i = this.rowAt(this.begin); i < data.times.length && data.times[i] <= this.end; ++i) rows.push(i);
     this.highest = rows.reduce((most, i) => Math.max(most, data.totals[i], data.held[i]), 1);
-    const hasPeak = data.peakTime >= this.begin && data.peakTime <= this.end;
-    if (hasPeak) this.highest = Math.max(this.highest, data.peak);
+    if (this.hasPeak()) this.highest = Math.max(this.highest, data.peak);
 
     this.picture.replaceChildren();
     this.drawAxes();
     this.drawLayers(rows);
+    this.drawWindows();
     const height = PLOT.bottom + PLOT.axis + PLOT.lane * this.drawRegions();
-    if (hasPeak) {
+    if (this.hasPeak()) {
       const [left, top] = [this.x(data.peakTime), this.y(data.peak)];
       const anchor = left > this.right - 120 ? "end" : "start";
       this.picture.append(svg("circle", { cx: left, cy: top, r: 4.5 }),
@@ -252,6 +269,13 @@ class Chart {
     this.picture.append(...areas.reverse(), svg("path", { class: "held", d: outline.join("") }));
   }
 
+  drawWindows() {
+    for (const [from, to] of this.data.exact.filter(([from, to]) => to >= this.begin && from <= this.end)) {
+      const [x, width] = [this.inside(from), Math.max(this.inside(to) - this.inside(from), 3)];
+      this.picture.append(svg("rect", { class: "exact", x, y: PLOT.bottom + 1, width, height: 4 }));
+    }
+  }
+
   // Returns the number of lanes. Calls that are too narrow to tell apart become one bar.
   drawRegions() {
     const bars = [];
@@ -289,11 +313,11 @@ class Chart {
 
   explainMerging() {
     const { exact, changes, times, lacksCalls } = this.data;
-    const isExact = changes <= times.length || (exact !== null && this.begin >= exact[0] && this.end <= exact[1]);
+    const isExact = changes <= times.length || exact.some(([from, to]) => this.begin >= from && this.end <= to);
     this.remark.textContent = isExact ? "Every change of this range is drawn." :
       `The run's ${changes} changes are merged into intervals, each drawn at its highest moment, so a label can look ` +
       `live for longer than it was.${lacksCalls ? " Only the longest calls of regions are marked." : ""}` +
-      (exact === null ? "" : " \u201cA few steps\u201d shows every change.");
+      (exact.length === 0 ? "" : " Above the orange marks every change is drawn; \u201cA few steps\u201d goes to each.");
   }
 
   // The legend gives the figures at the cursor. At the peak they are those of the peak's table.
@@ -306,7 +330,8 @@ class Chart {
       html("span", colour ? { class: "swatch", style: `background: ${colour}` } : { class: "swatch dashed" }),
       nameOf(name), html("span", {}, size));
     const regions = data.calls.filter(([, , begin, duration]) => begin <= time && time < begin + duration);
-    const inRegion = regions.length > 0 ? `, in ${data.regionNames[regions.at(-1)[0]]}` : "";
+    const region = row === null ? data.peakRegion : data.regionNames[regions.at(-1)?.[0]];
+    const inRegion = region ? `, in ${region}` : "";
     let entries;
     if (row === null) {
       this.moment.textContent = `Peak: ${data.peakSize} in use, ${data.peakMoment} into the run${inRegion}`;
@@ -316,8 +341,10 @@ class Chart {
                  ...absent.map(({ name, colour }) => entry(name, "", colour))];
     } else {
       const at = (levels) => (time < data.times[0] ? 0 : levels[row]);
+      const [label, by] = time < data.times[0] ? [] : data.events[row] ?? [];
+      const event = by === undefined ? "" : `${label || "(no label)"} ${by < 0 ? "went" : "came"} (${formatSize(Math.abs(by))}): `;
       this.moment.textContent =
-        `${formatSize(at(data.totals))} in use at ${formatTime(time, (this.end - this.begin) / 1000)}${inRegion}`;
+        `${event}${formatSize(at(data.totals))} in use at ${formatTime(time, (this.end - this.begin) / 1000)}${inRegion}`;
       entries = this.listed.map(({ name, bytes, colour }) => entry(name, at(bytes) > 0 ? formatSize(at(bytes)) : "", colour));
     }
     if (data.held.some((bytes, i) => bytes !== data.totals[i])) {

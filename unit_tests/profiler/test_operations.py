@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The time of reductions, scans and copies, and what the drop-in would save. Each event takes a microsecond."""
+
+from harness import FIXTURE, MIB, ProfilerTest, find, pick, quoted, timed
+
+RESULT = quoted("Kokkos::parallel_reduce: fence due to result being value, not view")
+HEADER = quoted("SharedAllocationRecord<Kokkos::CudaSpace, void>: fence after copying header from HostSpace")
+
+
+def reduction(label: str, microseconds: int, call: str = "reduce") -> str:
+    """Kokkos waits inside the call, and fences once more after it."""
+    return f" {call} {label} wait inner {microseconds - 3} end wait {RESULT} 0 "
+
+
+def copy(source: str, target: str, size: int, earlier_us: int, own_us: int) -> str:
+    return f" copy {source} 1 {size} {target} 2 0 wait pre {earlier_us} wait post {own_us - 2} end_copy "
+
+
+class Times(ProfilerTest):
+    def times(self, label: str) -> list[int]:
+        times = find(self.load()["operations"], label=label)["times"]
+        return [times[key] for key in ("count", "time_ns", "waits", "own_count", "own_ns")]
+
+    def test_a_wait_for_earlier_kernels_is_not_a_calls_own_time(self) -> None:
+        self.report_of(reduction("dot", 20) + "kernel axpy" + reduction("dot", 500) + reduction("dot", 30))
+        self.assertEqual(self.times("dot"), [3, 550_000, 3, 2, 50_000])
+
+    def test_a_reduction_into_a_view_neither_waits_nor_takes_a_later_fence(self) -> None:
+        self.report_of("reduce kept end wait mine 900 reduce kept end" + reduction("dot", 70))
+        self.assertEqual(self.times("kept"), [2, 2000, 0, 0, 0])
+        self.assertEqual(self.times("dot"), [1, 70_000, 1, 0, 0])
+
+    def test_a_copys_own_time_follows_its_first_fence(self) -> None:
+        self.report_of("kernel axpy" + copy("Cuda u", "Host Scalar", 8, 900, 10))
+        self.assertEqual(self.times("u"), [1, 911_000, 1, 1, 10_000])
+
+    def test_endless_labels_keep_the_totals_exact(self) -> None:
+        report = self.report_of("".join(reduction(f"dot{i}", 10) for i in range(5000)))
+        rows = report["operations"]
+        self.assertEqual([sum(row[key] for row in rows) for key in ("count", "time_ns")], [5000, 50_000_000])
+        self.assertEqual(len(rows), 4097)
+
+
+class DropIn(ProfilerTest):
+    def saving_us(self, events: str) -> float:
+        return float(self.report_of_one_second(events)["gain"]["drop_in_saving_ns"] / 1000)
+
+    def test_is_priced_by_this_runs_own_times(self) -> None:
+        for scale in (1, 3):
+            step = reduction("quick", 20 * scale) + reduction("long", 120 * scale)
+            self.assertAlmostEqual(self.saving_us(step * 100), 100 * scale * (7 + 7 + 15), delta=1)
+        self.assert_has(self.text(), "Step 2, the drop-in: saves about 0.9%", "DropIn.cmake")
+
+    def test_other_kernels_time_is_not_saved(self) -> None:
+        step = reduction("quick", 20) + "kernel stencil" + reduction("behind", 5000)
+        self.assertAlmostEqual(self.saving_us(step * 100), 100 * (7 + 7), delta=1)
+
+    def test_includes_caching_and_headers(self) -> None:
+        views = f" allocate Cuda a 1 8 wait {HEADER} 9 free Cuda a 1 8" * 10
+        self.assertAlmostEqual(self.saving_us(timed("flux", 1000) + views), 19_000 + 80, delta=1)
+
+    def test_only_the_copies_that_stiva_speeds_up(self) -> None:
+        for source, target, size, expected in [
+            ("Cuda", "Host", 16 * MIB, 600),
+            ("Host", "Cuda", 16 * MIB, 600),
+            ("Cuda", "Host", 8, 350),
+            ("Host", "Cuda", 8, 0),
+            ("Cuda", "Host", MIB, 0),
+            ("Cuda", "CudaHostPinned", 16 * MIB, 0),
+            ("Cuda", "Cuda", 16 * MIB, 0),
+        ]:
+            with self.subTest(source=source, target=target, size=size):
+                events = copy(f"{source} a", f"{target} b", size, 50, 1000)
+                self.assertAlmostEqual(self.saving_us(events), expected, delta=1)
+
+    def test_stivas_own_calls_have_nothing_more_to_give(self) -> None:
+        self.assertEqual(self.saving_us(" reduce dot poll sleep 1 end" * 100), 0)
+
+    def test_says_when_it_cannot_be_estimated(self) -> None:
+        for events, cause in [
+            (" host_reduce dot sleep 1 end" * 9, "None ran on CUDA or HIP"),
+            (f"{reduction('seen', 20)} wait {RESULT} 9", "has replaced"),
+        ]:
+            self.assertIsNone(self.report_of(events)["gain"]["drop_in_saving_ns"])
+            self.assert_has(self.text(), "the drop-in: the gain cannot be estimated", cause)
+        self.assertIn("earlier release", self.stiva("report", FIXTURE).stdout.split("Step 2")[1])
+
+    def test_is_not_advised_twice(self) -> None:
+        self.assertIsNone(self.report_of("drop_in" + reduction("dot", 20))["gain"]["drop_in_saving_ns"])
+        self.assertIn("the drop-in: already on", self.text())
+        self.assertNotIn("DropIn.cmake", self.text())
+
+    def test_names_the_reductions_that_could_stay_on_the_device(self) -> None:
+        step = reduction("alpha", 300) + "reduce kept end reduce beta poll sleep 1 end" + reduction("size", 90, "scan")
+        report = self.report_of_one_second(reduction("once", 50_000) + step * 100)
+        self.assertEqual(pick(report["operations"], "label")[:3], [("beta",), ("once",), ("alpha",)])
+        third = self.text().split("\n\n")[3]
+        self.assertRegex(third, r'stay on the device.*\n +"beta" at replay.cpp.* 100 waits\n +"alpha" at .*$')
