@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Spack's recipe for Stiva. It builds the checkout that it lies in."""
 
+import hashlib
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,17 @@ with suppress(ImportError):
 
 from spack.package import *
 
+CHECKOUT = (Path(__file__).resolve().parent / "../../../../../..").resolve()
+
+
+def source_digest() -> str:
+    """Of all that is built or installed, as it is on disk. Spack's hash does not cover a checkout."""
+    files = [path for part in ("include", "src", "scripts/cmake") for path in (CHECKOUT / part).rglob("*")]
+    digest = hashlib.sha256()
+    for path in sorted(filter(Path.is_file, [*files, CHECKOUT / "CMakeLists.txt"])):
+        digest.update(bytes(path.relative_to(CHECKOUT)) + b"\0" + path.read_bytes() + b"\0")
+    return digest.hexdigest()[:12]
+
 
 class Stiva(CMakePackage, CudaPackage, ROCmPackage):
     """Scratch pool, buffers, checked copies and tuned reductions for Kokkos."""
@@ -23,7 +35,7 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
 
     license("Apache-2.0")
 
-    version("0.2.0")
+    version(f"0.2.0.src{source_digest()}")
 
     variant("openmp", default=False, description="Use a Kokkos with the OpenMP back end")
     variant("mpi", default=False, description="Provide Stiva::mpi")
@@ -69,12 +81,11 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
         """The checkout that `spack develop` names, or else the one around this file."""
         if "dev_path" in self.spec.variants:
             return str(self.stage.source_path)
-        checkout = Path(__file__).resolve().parents[6]
-        if not (checkout / "include" / "stiva").is_dir():
+        if not (CHECKOUT / "include" / "stiva").is_dir():
             raise InstallError(
                 "Stiva's recipe was copied out of its checkout; add scripts/spack/spack_repo/stiva"
             )
-        return str(checkout)
+        return str(CHECKOUT)
 
     def hip_compiler(self) -> str:
         """The C++ compiler that Kokkos' package names. Spack's releases differ in when they choose hipcc."""
