@@ -47,7 +47,8 @@ install_and_move() {
 }
 
 step "the manual's recipe, with shared libraries, Kokkos 5 and no other package"
-shared=(cmake -S "$root" -B shared "${kokkos5[@]}" "${unity[@]}" -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=ON)
+# The one build that is not of unity files, which hide a missing include.
+shared=(cmake -S "$root" -B shared "${kokkos5[@]}" -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=ON)
 quietly "${shared[@]}" -DCMAKE_DISABLE_FIND_PACKAGE_{nlohmann_json,CLI11,fmt}=ON
 quietly cmake --build shared
 install_and_move shared plain

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include <stiva/detail/launch/range.hpp>
+#include <stiva/errors.hpp>
 
 namespace stiva::detail::copying {
 

@@ -58,9 +58,7 @@ def temporary(label: str, size: int, times: int = 2, space: str = "Cuda") -> str
     return f" allocate {memory} free {memory} " * times
 
 
-def timed(
-    label: str | None, call_us: int, times: int = 20, size: int = MIB, call: str = "cuMemAlloc"
-) -> str:
+def timed(label: str | None, call_us: int, times: int = 20, size: int = MIB, call: str = "cuMemAlloc") -> str:
     """A temporary with the driver's calls beneath it, or with no label those calls alone."""
     memory = f"{call} Cuda 4096 {size} {call_us * 500}"
     return f" call {memory} {'' if label is None else temporary(label, size, 1)} call_free {memory} " * times

@@ -6,14 +6,18 @@ from harness import FIXTURE, MIB, ProfilerTest, elsewhere, find, pick, setting, 
 
 class Advice(ProfilerTest):
     def test_ranks_by_time_and_opens_with_the_saving(self) -> None:
-        report = self.report_of_one_second((timed("large", 100, 1, 900 * MIB) + timed("slow", 10_000, 1)) * 20)
+        report = self.report_of_one_second(
+            (timed("large", 100, 1, 900 * MIB) + timed("slow", 10_000, 1)) * 20
+        )
         self.assertEqual(
             pick(report["temporaries"], "label", "time_ns", "saving_ns"),
             [("slow", 200_000_000, 190_000_000), ("large", 2_000_000, 1_900_000)],
         )
         self.assertEqual(pick([report["gain"]], "share", "first_step"), [(0.1919, "lock")])
         first, _, third = self.text().split("\n\n")[1:4]
-        self.assert_has(first, "Step 1, autopool: saves about 19.2% of this run (192 ms)", "stiva autopool --")
+        self.assert_has(
+            first, "Step 1, autopool: saves about 19.2% of this run (192 ms)", "stiva autopool --"
+        )
         self.assert_has(third, "Step 3, edits", 'scratch.template view<ViewType>("slow"')
 
     def test_says_when_there_is_little_to_gain(self) -> None:
@@ -90,7 +94,10 @@ class Advice(ProfilerTest):
             for line, name in enumerate(("allocate", "predict", "correct"), 1)
         ]
         profile["stacks"] = [[0, 1], [0, 2]]
-        profile["labels"][0]["sites"] = [{"stack": 0, "count": 1}, {"stack": 1, "count": 1}]  # as 0.1 wrote them
+        profile["labels"][0]["sites"] = [
+            {"stack": 0, "count": 1},
+            {"stack": 1, "count": 1},
+        ]  # as 0.1 wrote them
         profile["direct"] = []
         self.save(profile)
         self.assertRegex(self.text(), r"solver.cpp:1 in allocate\n")

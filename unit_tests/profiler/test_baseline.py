@@ -4,7 +4,10 @@
 from harness import FIXTURE, HOSTILE, MIB, ProfilerTest, find, pick, quoted, temporary
 
 STATE = f" allocate Cuda state 1 {8 * MIB} "
-PLAIN = f" push step allocate Cuda flux 2 {2 * MIB} fence Kokkos::View::initialization reduce dot sleep 5 end free Cuda flux 2 0 pop"
+PLAIN = (
+    f" push step allocate Cuda flux 2 {2 * MIB} fence Kokkos::View::initialization"
+    " reduce dot sleep 5 end free Cuda flux 2 0 pop"
+)
 PORTED = f" push step scratch Cuda flux 2 {MIB} reduce dot sleep 2 end release Cuda flux 2 0 pop"
 
 
@@ -51,7 +54,9 @@ class Report(ProfilerTest):
 
     def test_mistakes(self) -> None:
         self.assert_refused(["report", "p.json", "--baseline", "absent.json"], "absent.json")
-        self.assert_refused(["report", "p.json", "--baseline", "before.json", "--html", "before.json"], "overwritten")
+        self.assert_refused(
+            ["report", "p.json", "--baseline", "before.json", "--html", "before.json"], "overwritten"
+        )
 
 
 class Check(ProfilerTest):
@@ -63,8 +68,12 @@ class Check(ProfilerTest):
     def test_each_figure_at_the_edge_of_the_margin(self) -> None:
         for margin in ("10%", "10.0 %"):
             self.check(temporary("flux", 1100, 22), "--margin", margin)
-        self.assertIn("OVER  peak of Cuda", self.check(temporary("flux", 1101, 22), "--margin", "10%", status=1))
-        self.assertIn("OVER  allocations", self.check(temporary("flux", 1100, 23), "--margin", "10%", status=1))
+        self.assertIn(
+            "OVER  peak of Cuda", self.check(temporary("flux", 1101, 22), "--margin", "10%", status=1)
+        )
+        self.assertIn(
+            "OVER  allocations", self.check(temporary("flux", 1100, 23), "--margin", "10%", status=1)
+        )
 
     def test_no_growth_without_a_margin(self) -> None:
         self.check(temporary("flux", 1000, 20))
@@ -75,7 +84,9 @@ class Check(ProfilerTest):
         events = f"{temporary('mesh', MIB)} push step {temporary('flux', 1000, 20)} pop push new pop"
         self.check(events, "--region", "step")
         self.check(events, "--region", "step", "--max-allocations", "19", status=1)
-        self.assert_refused(["check", "p.json", "--baseline", "before.json", "--region", "new"], "the baseline has no")
+        self.assert_refused(
+            ["check", "p.json", "--baseline", "before.json", "--region", "new"], "the baseline has no"
+        )
 
     def test_mistakes_do_not_pass(self) -> None:
         for margin in ("0.05", "5", "-5%", "five%", "5,5%", "inf%", "nan%", "", "5%%"):

@@ -73,12 +73,16 @@ class VersionOne(ProfilerTest):
 
     def test_every_key_is_still_written_and_is_documented(self) -> None:
         calls = "call cuMemAlloc Cuda 9000 8 1 call cuMemAlloc Cuda 0 8 1"  # the second fails
-        self.report_of(f"push r allocate Host a 1 8 copy Host a 1 8 Host a 1 0 reduce dot end fence f {calls} pop")
+        self.report_of(
+            f"push r allocate Host a 1 8 copy Host a 1 8 Host a 1 0 reduce dot end fence f {calls} pop"
+        )
         written = keys_in(self.load())
         self.assertLessEqual(keys_in(self.load(FIXTURE)), written)
         manual = (FIXTURE.parents[2] / "docs/profile-format.md").read_text(encoding="utf-8")
         documented = set(re.findall(r"`(\w+)`", manual))
-        self.assertEqual((written | keys_in(self.report("p.json", "--baseline", FIXTURE))) - documented, {"r"})  # a region
+        self.assertEqual(
+            (written | keys_in(self.report("p.json", "--baseline", FIXTURE))) - documented, {"r"}
+        )
 
 
 class VersionTwo(ProfilerTest):
@@ -173,7 +177,11 @@ class BadInput(ProfilerTest):
     def test_no_index_of_todays_keys_crashes_it(self) -> None:
         self.report_of("push r allocate Host a 1 8 copy Host a 1 8 Host a 1 0 pop")
         profile = self.load()
-        site, operation, window = profile["labels"][0]["sites"][0], profile["operations"][0], profile["windows"][0]
+        site, operation, window = (
+            profile["labels"][0]["sites"][0],
+            profile["operations"][0],
+            profile["windows"][0],
+        )
         places = [(site, "stack"), (site["places"][0], "region"), (operation, "stack"), (operation, "copy")]
         for container, key in [*places, (window["label"], 0)]:
             sound, container[key] = container[key], 999

@@ -34,4 +34,7 @@ class MiniApplication(ProfilerTest):
         changes = self.report("stiva.json", "--baseline", "plain.json")["changes"]
         flux = find(changes["labels"], name="flux x")
         self.assertEqual((flux["before"]["count"], flux["after"]["count"]), (26, 0))
-        self.assertIn("OVER  allocations", self.stiva("check", "plain.json", "--baseline", "stiva.json", status=1).stdout)
+        self.assertIn(
+            "OVER  allocations",
+            self.stiva("check", "plain.json", "--baseline", "stiva.json", status=1).stdout,
+        )

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The time of reductions, scans and copies, and what the drop-in would save. Each event takes a microsecond."""
+"""The time of reductions, scans and copies, and what the drop-in would save. An event takes 1 us."""
 
 from harness import FIXTURE, MIB, ProfilerTest, find, pick, quoted, timed
 
@@ -91,7 +91,11 @@ class DropIn(ProfilerTest):
         self.assertNotIn("DropIn.cmake", self.text())
 
     def test_names_the_reductions_that_could_stay_on_the_device(self) -> None:
-        step = reduction("alpha", 300) + "reduce kept end reduce beta poll sleep 1 end" + reduction("size", 90, "scan")
+        step = (
+            reduction("alpha", 300)
+            + "reduce kept end reduce beta poll sleep 1 end"
+            + reduction("size", 90, "scan")
+        )
         report = self.report_of_one_second(reduction("once", 50_000) + step * 100)
         self.assertEqual(pick(report["operations"], "label")[:3], [("beta",), ("once",), ("alpha",)])
         third = self.text().split("\n\n")[3]

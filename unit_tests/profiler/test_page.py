@@ -165,9 +165,7 @@ class Chart(ProfilerTest):
 
 class Tables(ProfilerTest):
     def test_sort_filter_and_the_way_back(self) -> None:
-        self.report_of(
-            "".join(temporary(name, (20 - i) * MIB, 1) for i, name in enumerate("qwertyuiop")) * 3
-        )
+        self.report_of("".join(temporary(name, (20 - i) * MIB, 1) for i, name in enumerate("qwertyuiop")) * 3)
         page = self.open("p.json")
         table = page.section("Temporaries")
 

@@ -83,9 +83,7 @@ class Recording(ProfilerTest):
         self.assertEqual(report["spaces"][0]["peak_bytes"], 100)
 
     def test_totals_do_not_wrap(self) -> None:
-        self.assertEqual(
-            self.report_of(temporary("vast", 1 << 62, 5))["temporaries"][0]["bytes"], 2**64 - 1
-        )
+        self.assertEqual(self.report_of(temporary("vast", 1 << 62, 5))["temporaries"][0]["bytes"], 2**64 - 1)
 
     def test_fences_go_to_the_view_that_caused_them(self) -> None:
         header = quoted(
@@ -119,14 +117,18 @@ class Recording(ProfilerTest):
             label, size = live.pop(address, None) or ("abc"[address % 3], 0)
             if size == 0:
                 live[address] = (label, 10**6 if 3333 < number < 3338 else generator.randrange(1, 1000))
-            events.append(f"{'free' if size else 'allocate'} Cuda {label} {address} {size or live[address][1]}")
+            events.append(
+                f"{'free' if size else 'allocate'} Cuda {label} {address} {size or live[address][1]}"
+            )
             levels.append(sum(size for _, size in live.values()))
         self.report_of(" ".join(events))
         profile = self.load()
         seen: list[int] = []
         for window in profile["windows"]:
             now: dict[int, int] = {}
-            for row, (time, index, size) in enumerate(zip(window["time_ns"], window["label"], window["bytes"], strict=True)):
+            for row, (time, index, size) in enumerate(
+                zip(window["time_ns"], window["label"], window["bytes"], strict=True)
+            ):
                 now[index] = size
                 if row >= window["opening_rows"]:
                     seen.append(time // 1000 - 1 - 2 * (1 + (time // 1000 - 1) // 52))  # less pushes and pops

@@ -90,7 +90,10 @@ class Cases:
             waits = 0 if self.space == "Host" else 20
             rows = report["operations"]
             self.assertCountEqual(
-                [(row["call"], row["label"], row["count"], row["waits"], row["frames"][0]["line"]) for row in rows],
+                [
+                    (row["call"], row["label"], row["count"], row["waits"], row["frames"][0]["line"])
+                    for row in rows
+                ],
                 [
                     ("deep_copy", "values", 20, waits, line_of("deep_copy(values, step)")),
                     ("parallel_reduce", "to the host", 20, waits, line_of('"to the host"')),
@@ -228,7 +231,11 @@ class AdvisedLines(ProfilerTest):
         for label, is_zeroed, is_nested in cases:
             view, call = f"Cuda {quoted(label)} 4096 8", "cuMemAlloc Cuda 4096 8 5000000"
             step = f" call {call} allocate {view}" + " kernel Kokkos::View::initialization" * is_zeroed
-            step += f" scratch Cuda other 8 8 release Cuda other 8 8 free {view}" if is_nested else f" allocate Cuda other 8 8 free {view} free Cuda other 8 8"
+            step += (
+                f" scratch Cuda other 8 8 release Cuda other 8 8 free {view}"
+                if is_nested
+                else f" allocate Cuda other 8 8 free {view} free Cuda other 8 8"
+            )
             self.report_of_one_second(f"{step} call_free {call}" * 20)
             lines = re.findall(r"^      (.*)", self.text().split("Step 3")[1].split("\n\n")[0], re.MULTILINE)
             self.assertEqual(len(lines), 2 + is_nested)
