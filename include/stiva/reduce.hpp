@@ -27,7 +27,7 @@ namespace detail::reduction {
 template <class Op, class Converter, class State = typename Op::State>
 auto key_code_for([[maybe_unused]] const Sequence<typename Op::Element>& values) {
   if constexpr (Op::finds_position)
-    return scattering::FirstExtreme<typename Op::Element, typename Op::Value, Op::side == End::Low>{
+    return scattering::FirstExtreme<typename Op::Result, typename Op::Value, Op::side == End::Low>{
         values, Op::finish(Op::start())};
   else if constexpr (Op::needs_order)
     return scattering::Extreme<State, Op::side == End::Low, Converter::has_own_identity>{Op::start()};

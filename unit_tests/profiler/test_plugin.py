@@ -114,7 +114,7 @@ class Recording(ProfilerTest):
             if number % 50 == 0:
                 events.append(f"pop push phase{number // 2000}")
             address = generator.randrange(1, 30)
-            label, size = live.pop(address, None) or ("abc"[address % 3], 0)
+            label, size = live.pop(address, ("abc"[address % 3], 0))
             if size == 0:
                 live[address] = (label, 10**6 if 3333 < number < 3338 else generator.randrange(1, 1000))
             events.append(

@@ -7,9 +7,9 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/layout/sequence.hpp>
+#include <stiva/detail/layout/value_types.hpp>
 #include <stiva/detail/scatter/fixed_point.hpp>
 #include <stiva/detail/scatter/sink.hpp>
-#include <stiva/reduce_results.hpp>
 
 // Reductions by key, as words that add up, or have a greatest, the same in any order. A code has:
 //
@@ -120,14 +120,16 @@ struct Extreme {
 };
 
 /// The first pass finds each key's furthest value, and the second the lowest index that has it.
-template <class T, class Value, bool IsLeast>
+/// `Result` has that value and that index.
+template <class Result, class Value, bool IsLeast>
 struct FirstExtreme {
+  using T = decltype(Result::value);
   using Combine = Greatest;
   using Scale = std::uint64_t;
   static constexpr int words = 1, scales = 1;
 
   Sequence<T> values;
-  Extremum<T> empty;
+  Result empty;
 
   KOKKOS_FORCEINLINE_FUNCTION static Scale scale_of(const T& x, int /*part*/) {
     const auto value = convert_value<Value>(x);
@@ -138,9 +140,9 @@ struct FirstExtreme {
                                        const Scale* furthest, Sink& sink) const {
     if (scale_of(x, 0) == *furthest) add_at(sink, key, static_cast<std::uint64_t>(values.size - index));
   }
-  KOKKOS_FORCEINLINE_FUNCTION Extremum<T> result(const std::uint64_t* word, const Scale* /*furthest*/) const {
+  KOKKOS_FORCEINLINE_FUNCTION Result result(const std::uint64_t* word, const Scale* /*furthest*/) const {
     const std::int64_t index = values.size - static_cast<std::int64_t>(*word);
-    return *word == 0 ? empty : Extremum<T>{values[index], index};
+    return *word == 0 ? empty : Result{values[index], index};
   }
 };
 
