@@ -84,7 +84,7 @@ class TeamLock {
         top_(outer.top_),
         highest_(outer.highest_) {
     outer.require_innermost();
-    outer.has_inner_ = true;
+    outer.has_inner_ = true;  // NOLINT(bugprone-copy-constructor-mutates-argument): it is no copy
   }
 
   TeamLock& operator=(const TeamLock&) = delete;

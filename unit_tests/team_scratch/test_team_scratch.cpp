@@ -151,12 +151,12 @@ struct Beside {
   KOKKOS_FUNCTION void operator()(const Member<Exec>& team, int& errors) const {
     using Row = typename TeamLock<Member<Exec>>::template View<int*>;
     const auto own = [&](int first) {
-      const Row row(static_cast<int*>(team.team_scratch(level).get_shmem(length * sizeof(int))), length);
+      Row row(static_cast<int*>(team.team_scratch(level).get_shmem(length * sizeof(int))), length);
       mark(team, row, first);
       return row;
     };
     const auto lend = [&](auto& lock, int first) {
-      const Row row = lock.template view<int*>(length);
+      Row row = lock.template view<int*>(length);
       mark(team, row, first);
       return row;
     };

@@ -202,8 +202,7 @@ Section fences(const Summary& summary) {
 Section terms(const Summary& /*summary*/) {
   Section section{.title = "Terms", .shown = Shown::OnPage};
   section.paragraphs = {
-      "Temporary: a View that one call stack allocates again after freeing one, so that a pool could serve "
-      "it.",
+      "Temporary: a View that one call stack allocates again after freeing one. A pool could serve it.",
       "Time: spent in the calls that allocate and free, and in the page faults of fresh host memory.",
       "Not timed: waits for kernels, and host allocations under 128 KiB.",
       "Total size: the sum over all allocations or copies. Live size: what was in use at one moment.",

@@ -55,7 +55,7 @@ void Summariser::add(const Profile& profile, Count rank) {
   summary_.duration_ns = std::max(summary_.duration_ns, profile.process.duration_ns);
   add_to(summary_.time_ns, profile.process.duration_ns);
   summary_.is_finished = summary_.is_finished && profile.is_finished();
-  summary_.is_watched = summary_.is_watched && profile.watch;
+  summary_.is_watched = summary_.is_watched && profile.watch.has_value();
   summary_.misses_allocations = summary_.misses_allocations || misses_allocations(profile);
   summary_.sees_host = summary_.sees_host && profile.watch && profile.watch->sees_host;
   summary_.sees_fresh_pages = summary_.sees_fresh_pages && profile.watch && profile.watch->sees_fresh_pages;

@@ -11,7 +11,8 @@ void Windows::change(Index label, Bytes bytes, Nanoseconds time) {
   if (changes_.size() == length) changes_.pop_front();
   changes_.push_back({time, label, levels_[label], bytes});
   levels_[label] = bytes;
-  if (++count_ >= length && std::has_single_bit(count_)) of_run_ = cut();
+  ++count_;
+  if (count_ >= length && std::has_single_bit(count_)) of_run_ = cut();
   std::erase_if(peaks_due_, [&](const auto& due) {
     if (due.second == count_) of_peaks_[due.first] = cut();
     return due.second == count_;

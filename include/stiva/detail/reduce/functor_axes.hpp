@@ -138,7 +138,8 @@ struct FunctorAxes {
         for (std::int64_t item = tile.first_item; item < tile.end_item; ++item) {
           locate<Mask>(item, point);
           for (int i = 0; i < count; ++i) {
-            point[0] = static_cast<std::int64_t>(first + i);
+            const auto index = first + i;  // in the index type, so that the loop vectorises
+            point[0] = static_cast<std::int64_t>(index);
             Box::add(rules, states[i], point);
           }
         }

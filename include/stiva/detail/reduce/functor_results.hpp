@@ -21,11 +21,11 @@ namespace stiva::detail::reduction {
 inline constexpr const char* parallel_reduce_name = "stiva::parallel_reduce";
 
 template <AnyView Out>
-const Out& view_in(const Out& out) {
+Out view_in(const Out& out) {
   return out;
 }
 template <class Reducer, class Out>
-const Out& view_in(const Each<Reducer, Out>& each) {
+Out view_in(const Each<Reducer, Out>& each) {
   return each.out;
 }
 

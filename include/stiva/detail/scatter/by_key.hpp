@@ -94,8 +94,8 @@ void reduce_by_key(const char* function, const Exec& exec, const Machine& machin
 
   Workspace<Exec> workspace(exec);
   const std::int64_t slots = std::max<std::int64_t>(key_count, 1);
-  const std::int64_t length =
-      slots * Code::words + divide_up(slots * Code::scales, sizeof(std::uint64_t) / sizeof(Scale));
+  const std::int64_t scale_bytes = slots * Code::scales * std::int64_t{sizeof(Scale)};
+  const std::int64_t length = slots * Code::words + divide_up(scale_bytes, sizeof(std::uint64_t));
   auto* const words =
       cleared_words("stiva::by_key", exec, workspace, length + sizeof(FaultLog) / sizeof(std::uint64_t));
   auto* const scales = reinterpret_cast<Scale*>(words + slots * Code::words);
