@@ -101,7 +101,7 @@ void Summariser::add_labels(const Profile& profile, const std::vector<Origin>& o
     add_to(total.bytes, label.bytes);
     total.add_tally(profile, label, page_ns);
     for (const Site& site : label.sites) total.add_site(origin_at(label, site), site.count);
-    if (label.timing && label.timing->cost.count > 0) summary_.timed_spaces.insert(total.space);
+    if (label.timing.value_or(Timing()).cost.count > 0) summary_.timed_spaces.insert(total.space);
   }
 
   std::set<const LabelTotal*> on_this_rank;
