@@ -88,6 +88,7 @@ class Cases:
         def test_reductions_scans_and_copies_by_label_and_line(self) -> None:
             report = self.profile("operations")
             waits = 0 if self.space == "Host" else 20
+            fences = 20 * any(space != "Host" for _, space in BACKENDS)  # a fill waits for every back end
             rows = report["operations"]
             self.assertCountEqual(
                 [
@@ -95,7 +96,7 @@ class Cases:
                     for row in rows
                 ],
                 [
-                    ("deep_copy", "values", 20, waits, line_of("deep_copy(values, step)")),
+                    ("deep_copy", "values", 20, fences, line_of("deep_copy(values, step)")),
                     ("parallel_reduce", "to the host", 20, waits, line_of('"to the host"')),
                     ("parallel_reduce", "to a View", 20, 0, line_of('"to a View"')),
                     ("parallel_scan", "offsets", 20, waits, line_of('"offsets"')),
