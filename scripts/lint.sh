@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: Apache-2.0
-# Checks the format and lints of every source, and the manual's code and links. Installs its tools.
+# Checks the format and lints of every source, the manual's code and links, and the API reference.
+# Installs its tools.
 set -euo pipefail
 # shellcheck source=scripts/lib/build.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib/build.sh"
@@ -8,7 +9,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib/build.sh"
 source "$root/scripts/lib/packages.sh"
 cd "$root"
 
-install_packages clang-format-22 clang-tidy-22 libomp-22-dev libopenmpi-dev shellcheck flake8 mypy python3-selenium
+install_packages clang-format-22 clang-tidy-22 libomp-22-dev libopenmpi-dev shellcheck flake8 mypy python3-selenium doxygen
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
@@ -18,6 +19,7 @@ sources '*.py' | xargs -0 flake8
 # The Spack recipe imports Spack, which is not installed.
 sources '*.py' ':!scripts/spack' | xargs -0 mypy --strict --cache-dir build/mypy
 scripts/check_docs.py
+doxygen docs/Doxyfile
 scripts/test_check_layers.py --quiet
 scripts/check_layers.py
 

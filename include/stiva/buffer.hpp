@@ -15,11 +15,14 @@ namespace stiva {
 
 /// Where one buffer's memory comes from. An Allocator or a Pool alone converts to it.
 struct BufferSource {
+  ///@{
+  /// The global pool and the default allocator, unless they are given.
   BufferSource(Allocator how = Allocator::Default) : BufferSource(global_pool(), how) {}
   BufferSource(const Pool& from, Allocator how = Allocator::Default) : pool(from), allocator(how) {}
+  ///@}
 
-  Pool pool;
-  Allocator allocator;
+  Pool pool;            ///< that lends the memory
+  Allocator allocator;  ///< how the pool gets it
 };
 
 namespace detail {
@@ -39,10 +42,14 @@ template <class DataType, class MemorySpace = detail::DeviceSpace,
           class Layout = typename MemorySpace::execution_space::array_layout>
 class Buffer {
  public:
+  ///@{
+  /// The types of view().
   using view_type = Kokkos::View<DataType, Layout, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
   using value_type = typename view_type::value_type;
   using memory_space = typename MemorySpace::memory_space;
+  ///@}
 
+  /// Holds nothing.
   Buffer() = default;
 
   /// Uninitialised; see make_buffer.
@@ -58,6 +65,8 @@ class Buffer {
   KOKKOS_FUNCTION Buffer(const Buffer<OtherData, MemorySpace, OtherLayout>& other)
       : borrower_(other.borrower_), view_(other.view_), is_set_(other.is_set_) {}
 
+  ///@{
+  /// A copy shares the memory, and a move leaves nothing behind.
   Buffer(const Buffer&) = default;
   Buffer& operator=(const Buffer&) = default;
   KOKKOS_FUNCTION Buffer(Buffer&& other) noexcept { swap(other); }
@@ -65,6 +74,7 @@ class Buffer {
     Buffer(static_cast<Buffer&&>(other)).swap(*this);
     return *this;
   }
+  ///@}
 
   /// Valid for as long as any copy of the buffer holds the memory.
   KOKKOS_FUNCTION view_type view() const& { return view_; }
@@ -77,15 +87,20 @@ class Buffer {
     return *this ? detail::ViewOwner<Managed>::adopt(view_, borrower_, false) : Managed();
   }
 
+  ///@{
+  /// As for a View.
   KOKKOS_FUNCTION value_type* data() const { return view_.data(); }
   KOKKOS_FUNCTION std::size_t size() const { return *this ? view_.size() : 0; }
   KOKKOS_FUNCTION std::size_t extent(std::size_t dimension) const { return view_.extent(dimension); }
+  ///@}
   /// False when default-constructed, reset or moved from.
   KOKKOS_FUNCTION explicit operator bool() const { return is_set_; }
 
   /// The elements that realloc can give without other memory.
   std::size_t capacity() const { return *this ? borrower_->capacity() / sizeof(value_type) : 0; }
+  /// How many copies and owning Views share the memory.
   int use_count() const { return *this && borrower_.get() != nullptr ? borrower_->owners() : 0; }
+  /// Empty if it holds nothing.
   std::string label() const { return std::string(*this ? borrower_->origin().label.text : ""); }
 
   /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that
@@ -119,6 +134,7 @@ class Buffer {
     borrower_->also_used_on(*detail::KeptInstance<Exec>(other).get());
   }
 
+  /// Exchanges the handles; no value moves.
   KOKKOS_FUNCTION void swap(Buffer& other) noexcept {
     Kokkos::kokkos_swap(borrower_, other.borrower_);
     Kokkos::kokkos_swap(view_, other.view_);
@@ -196,6 +212,7 @@ template <class... Type, class Exec, class... Shape>
   return detail::BufferOn<Exec, Type...>(exec, source, label, shape...);
 }
 
+/// From the global pool.
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_buffer(const Exec& exec, const Label& label, const Shape&... shape) {
   return detail::BufferOn<Exec, Type...>(exec, {}, label, shape...);
@@ -208,6 +225,7 @@ template <class... Type, class Exec, class... Shape>
   return detail::PinnedBuffer<Type...>(exec, source, label, shape...);
 }
 
+/// From the global pool.
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_pinned_buffer(const Exec& exec, const Label& label, const Shape&... shape) {
   return detail::PinnedBuffer<Type...>(exec, {}, label, shape...);

@@ -18,6 +18,7 @@ namespace stiva {
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class CopyBatch {
  public:
+  /// An empty batch, which will run on `exec`.
   explicit CopyBatch(const Exec& exec = Exec()) : batch_(exec) {}
 
   /// Throws std::invalid_argument, and leaves the batch as it was, for a copy that deep_copy would refuse or

@@ -56,8 +56,10 @@ class Queue {
   static constexpr bool has_stream = detail::is_device<Exec>;
 
  public:
-  using execution_space = Exec;
+  using execution_space = Exec;  ///< of exec()
 
+  ///@{
+  /// Takes a stream of that priority. Throws MisuseError unless Kokkos is running.
   Queue() : Queue(Priority::Default) {}
   explicit Queue(Priority priority) : priority_(priority) {
     detail::require_running();
@@ -66,7 +68,10 @@ class Queue {
     else
       instance_ = detail::KeptInstance<Exec>(Exec());
   }
+  ///@}
 
+  ///@{
+  /// A move hands the stream over.
   Queue(Queue&&) noexcept = default;
   Queue& operator=(Queue&& other) noexcept {
     Queue taken(std::move(other));
@@ -74,12 +79,14 @@ class Queue {
     std::swap(priority_, taken.priority_);
     return *this;
   }
+  ///@}
   ~Queue() {
     if constexpr (has_stream) detail::recycle_stream(std::move(instance_), priority_);
   }
 
   /// Throws MisuseError after a move, and after finalize.
   const Exec& exec() const { return instance_.exec(); }
+  /// As it was asked for.
   Priority priority() const { return priority_; }
 
  private:
@@ -111,6 +118,7 @@ class Event {
   /// device, which has no other way to know.
   bool ready() const { return mark_ == nullptr || mark_->ready(); }
 
+  /// Blocks until the work before the event has finished.
   void wait() const {
     if (mark_ != nullptr) mark_->wait();
   }

@@ -14,6 +14,7 @@ namespace stiva {
 /// Where work of several queues is ready, a device starts that of the higher priority first.
 enum class Priority { High, Default, Low };
 
+/// What memory_kind says of a pointer.
 enum class MemoryKind {
   Unregistered,  ///< ordinary host memory, of which no device driver knows
   Host,          ///< pinned host memory
@@ -22,14 +23,15 @@ enum class MemoryKind {
   Unknown,  ///< SYCL and the portable path cannot ask
 };
 
+/// Whether an instance can reach some memory.
 enum class Accessibility { Unknown, No, Yes };
 
-/// A figure that cannot be known is empty.
+/// A device, or the host. A figure that cannot be known is empty.
 struct DeviceInfo {
-  std::string name;
-  int id = 0;
-  std::optional<std::size_t> free_bytes;
-  std::optional<std::size_t> total_bytes;
+  std::string name;                        ///< such as the model of a GPU
+  int id = 0;                              ///< the runtime's number for it
+  std::optional<std::size_t> free_bytes;   ///< now
+  std::optional<std::size_t> total_bytes;  ///< of its own memory
 };
 
 /// How managed memory will be used.

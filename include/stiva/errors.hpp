@@ -15,7 +15,9 @@ namespace stiva {
 /// A request that neither the memory space nor the limit can meet, even after idle blocks were freed.
 class STIVA_API OutOfMemory : public std::bad_alloc {
  public:
+  /// Stiva throws it; a program only catches it.
   explicit OutOfMemory(const std::string& message) : message_(message) {}
+  /// Names the label, the size and the memory space.
   const char* what() const noexcept override;
 
  private:

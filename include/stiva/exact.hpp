@@ -11,7 +11,7 @@
 
 namespace stiva {
 
-/// Waits for `exec`, and returns x's own type.
+/// The true sum of a View of floats or doubles, rounded once to their type. Waits for `exec`.
 template <class Exec, class X>
 auto exact_sum(const Exec& exec, const X& x) {
   return detail::exact::to_value(exec, detail::exact::operands("stiva::exact_sum", exec, x));
@@ -23,12 +23,14 @@ void exact_sum(const Exec& exec, const X& x, const Result& result) {
   detail::exact::to_view(exec, detail::exact::operands("stiva::exact_sum", exec, x), result);
 }
 
-/// Pairs elements by index, whatever the two layouts. Throws std::invalid_argument if the extents differ.
+/// The true dot product, rounded once. It pairs elements by index, whatever the two layouts, and waits for
+/// `exec`. Throws std::invalid_argument if the extents differ.
 template <class Exec, class X, class Y>
 auto exact_dot(const Exec& exec, const X& x, const Y& y) {
   return detail::exact::to_value(exec, detail::exact::operands("stiva::exact_dot", exec, x, y));
 }
 
+/// Writes into a rank-0 View, and does not wait.
 template <class Exec, class X, class Y, class Result>
 void exact_dot(const Exec& exec, const X& x, const Y& y, const Result& result) {
   detail::exact::to_view(exec, detail::exact::operands("stiva::exact_dot", exec, x, y), result);
@@ -40,6 +42,7 @@ ExactAccumulator accumulate_sum(const Exec& exec, const X& x) {
   return detail::exact::to_accumulator(exec, detail::exact::operands("stiva::accumulate_sum", exec, x));
 }
 
+/// The dot product before rounding. Waits for `exec`.
 template <class Exec, class X, class Y>
 ExactAccumulator accumulate_dot(const Exec& exec, const X& x, const Y& y) {
   return detail::exact::to_accumulator(exec, detail::exact::operands("stiva::accumulate_dot", exec, x, y));

@@ -25,6 +25,8 @@ concept Addend = Real<T> || (std::integral<T> && sizeof(T) <= sizeof(std::uint64
 /// Nothing it does depends on the compiler's floating-point flags or on the rounding mode.
 class ExactAccumulator {
  public:
+  ///@{
+  /// Takes a float, a double, an integer of up to 64 bits, or another accumulator.
   template <class T>
   KOKKOS_FUNCTION ExactAccumulator& operator+=(T x) {
     return add(x, false);
@@ -39,6 +41,7 @@ class ExactAccumulator {
     total_.join(other.total_);
     return *this;
   }
+  ///@}
 
   /// Adds the true product, where `+= x * y` would add a rounded one.
   template <detail::exact::Real X, detail::exact::Real Y>
@@ -83,6 +86,8 @@ struct detail::exact::Access {
 template <class Space = Kokkos::HostSpace>
 class ExactSum {
  public:
+  ///@{
+  /// The interface of Kokkos' own reducers.
   using reducer = ExactSum;
   using value_type = ExactAccumulator;
   using result_view_type = Kokkos::View<value_type, Space>;
@@ -96,12 +101,14 @@ class ExactSum {
   KOKKOS_FUNCTION value_type& reference() const { return *result_.data(); }
   KOKKOS_FUNCTION result_view_type view() const { return result_; }
   KOKKOS_FUNCTION bool references_scalar() const { return references_scalar_; }
+  ///@}
 
  private:
   result_view_type result_;
   bool references_scalar_;
 };
 
+/// The result's View names the space.
 template <class... Properties>
 ExactSum(const Kokkos::View<ExactAccumulator, Properties...>&)
     -> ExactSum<typename Kokkos::View<ExactAccumulator, Properties...>::memory_space>;

@@ -20,12 +20,14 @@ class HostReader {
   using Image = detail::copying::HostImage<View>;
 
  public:
-  using view_type = typename Image::Constant;
+  using view_type = typename Image::Constant;  ///< with const values
 
+  /// Use read_on_host.
   template <class Exec>
   HostReader(const Exec& exec, const View& view, const Label& label)
       : image_("stiva::read_on_host", exec, view, detail::copying::Intent::Read, label) {}
 
+  /// Valid for as long as any copy of the reader lives.
   view_type view() const& { return image_.image(); }
   detail::copying::the_host_access_must_outlive_its_view_so_give_it_a_name* view() const&& = delete;
 
@@ -42,11 +44,13 @@ class HostWriter {
   using Intent = detail::copying::Intent;
 
  public:
-  using view_type = typename Image::Mutable;
+  using view_type = typename Image::Mutable;  ///< that the host can write
 
+  /// Use write_on_host or modify_on_host.
   HostWriter(const char* caller, const Exec& exec, const View& view, Intent intent, const Label& label)
       : caller_(caller), borrower_(exec), image_(caller_, exec, view, intent, label) {}
 
+  /// `other` no longer copies back.
   HostWriter(HostWriter&& other) noexcept
       : caller_(other.caller_), borrower_(std::move(other.borrower_)), image_(std::move(other.image_)) {}
 

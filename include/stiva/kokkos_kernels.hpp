@@ -48,10 +48,10 @@ Index crs_count(std::string_view label, const char* what, Count count) {
 /// A matrix and its three arrays, which are writable here: a CrsMatrix shows its row map as const.
 template <class Matrix>
 struct ScratchCrs {
-  Matrix matrix;
-  typename Matrix::row_map_type::non_const_type row_map;
-  typename Matrix::index_type entries;
-  typename Matrix::values_type values;
+  Matrix matrix;                                          ///< on the three arrays
+  typename Matrix::row_map_type::non_const_type row_map;  ///< one more than the rows
+  typename Matrix::index_type entries;                    ///< each nonzero's column
+  typename Matrix::values_type values;                    ///< each nonzero's value
 };
 
 /// A matrix whose arrays are uninitialised loans of `scratch`, and end with it. Throws std::invalid_argument

@@ -36,6 +36,7 @@ auto exact_sum(const Exec& exec, const X& x, MPI_Comm comm) {
       .template value<typename X::non_const_value_type>();
 }
 
+/// stiva::exact_dot over the Views of all ranks.
 template <class Exec, class X, class Y>
 auto exact_dot(const Exec& exec, const X& x, const Y& y, MPI_Comm comm) {
   return detail::mpi::add_over_ranks("stiva::mpi::exact_dot", comm,

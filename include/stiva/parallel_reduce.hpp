@@ -105,9 +105,8 @@ struct ParallelReduce {
 /// Kokkos::parallel_reduce, with the same arguments and the same meaning. It hands Kokkos whatever it cannot
 /// speed up. Two more forms write many results to `out`, a View or stiva::each, and do not wait:
 ///
-///   parallel_reduce(label, policy, axes<1>, functor, out)            functor(i, j, value) reduces into
-///   out(i) parallel_reduce(label, exec, segments(offsets), functor, out)    functor(s, k, value) reduces
-///   into out(s)
+/// - `parallel_reduce(label, policy, axes<1>, functor, out)`: `functor(i, j, value)` reduces into `out(i)`.
+/// - `parallel_reduce(label, exec, segments(offsets), functor, out)`: `functor(s, k, value)` into `out(s)`.
 ///
 /// An object, so that Kokkos' own unqualified calls never find it.
 inline constexpr detail::reduction::ParallelReduce parallel_reduce{};

@@ -27,10 +27,13 @@ inline const std::shared_ptr<pool::MemoryPool>& impl_of(const Pool& handle);
 /// of its loans. It may be made before Kokkos::initialize and end after Kokkos::finalize. Thread-safe.
 class STIVA_API Pool {
  public:
+  /// Holds no memory until it lends some.
   Pool();
-  // No move, so that a handle is never empty.
+  ///@{
+  /// There is no move, so that a handle is never empty.
   Pool(const Pool&) = default;
   Pool& operator=(const Pool&) = default;
+  ///@}
 
   /// Makes room for `bytes` of Views that the calling thread takes on `exec`, until the next trim.
   template <class MemorySpace = void, class Exec>
@@ -64,6 +67,7 @@ class STIVA_API Pool {
   void reset_peak();
   /// One for each memory space and device that has been used, in order of name.
   std::vector<PeakReport> peak_reports() const;
+  /// Prints peak_reports() as tables.
   void report_peak_usage(std::ostream& out = std::cout) const;
 
  private:
@@ -82,20 +86,22 @@ class STIVA_API Pool {
 
 inline const std::shared_ptr<pool::MemoryPool>& detail::impl_of(const Pool& handle) { return handle.impl_; }
 
-// The same calls on the global pool.
-
+/// Pool::reserve on the global pool.
 template <class MemorySpace = void, class Exec>
 void reserve(const Exec& exec, std::size_t bytes) {
   global_pool().reserve<MemorySpace>(exec, bytes);
 }
 
+/// Pool::set_limit on the global pool.
 template <class MemorySpace = detail::DeviceSpace>
 void set_limit(std::size_t bytes) {
   global_pool().set_limit<MemorySpace>(bytes);
 }
 
+/// Pool::trim on the global pool.
 inline void trim() { global_pool().trim(); }
 
+/// Pool::trim on the global pool.
 template <class Exec>
 void trim(const Exec& exec) {
   global_pool().trim(exec);

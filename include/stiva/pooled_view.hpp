@@ -221,12 +221,13 @@ template <class... Type, class... Shape>
   return detail::PooledViews::create<Type...>(detail::ViewOptions<>(), label, shape...);
 }
 
-/// After one or two of: an instance, a Pool, and Kokkos::WithoutInitializing.
+/// After one of: an instance, a Pool, and Kokkos::WithoutInitializing.
 template <class... Type, detail::SimpleOption Option, class... Shape>
 [[nodiscard]] auto pooled_view(const Option& option, const Label& label, const Shape&... shape) {
   return detail::PooledViews::create<Type...>(detail::ViewOptions<>().with(option), label, shape...);
 }
 
+/// After two of them.
 template <class... Type, detail::SimpleOption First, detail::SimpleOption Second, class... Shape>
 [[nodiscard]] auto pooled_view(const First& first, const Second& second, const Label& label,
                                const Shape&... shape) {
@@ -242,6 +243,7 @@ template <class... Type, detail::ViewAlloc Properties, class... Shape>
   return detail::PooledViews::create<Type...>(options, options.label, shape...);
 }
 
+/// With Kokkos::view_alloc, from another pool than the global one.
 template <class... Type, detail::ViewAlloc Properties, class... Shape>
 [[nodiscard]] auto pooled_view(const Pool& pool, const Properties& properties, const Shape&... shape) {
   const auto options = detail::ViewOptions<>().with(pool).with(properties);

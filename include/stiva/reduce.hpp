@@ -55,22 +55,29 @@ void reduce(const char* function, const Exec& exec, const View& view, const ByKe
 
 }  // namespace detail::reduction
 
-/// Integers add up in 64 bits, and half precision in float.
+/// The sum of a View. Integers add up in 64 bits, and half precision in float.
+///
+/// Like the other named reductions, it returns the result and waits for `exec` if `rest` is empty. Otherwise
+/// it writes to a View and does not wait: `rest` is a View of rank 0, or one of axes, segments and by_key
+/// followed by the output. Throws std::invalid_argument for Views that do not fit or that overlap.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto sum(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Sum>("stiva::sum", exec, view, rest...);
 }
 
+/// 1 for no elements.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto product(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Product>("stiva::product", exec, view, rest...);
 }
 
+/// The least element, or NaN if there is one.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto min(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Min>("stiva::min", exec, view, rest...);
 }
 
+/// The greatest element, or NaN if there is one.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto max(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Max>("stiva::max", exec, view, rest...);
@@ -82,7 +89,7 @@ auto norm1(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Norm1>("stiva::norm1", exec, view, rest...);
 }
 
-/// Neither overflows nor underflows where the answer fits.
+/// The Euclidean norm. It neither overflows nor underflows where the answer fits.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto norm2(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Norm2>("stiva::norm2", exec, view, rest...);
@@ -106,6 +113,7 @@ auto all(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::All>("stiva::all", exec, view, rest...);
 }
 
+/// How many elements are not zero.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto count_nonzero(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::CountNonzero>("stiva::count_nonzero", exec, view,
@@ -126,6 +134,7 @@ auto argmin(const Exec& exec, const View& view, const Result&... result) {
   return detail::reduction::reduce<detail::reduction::ArgMin>("stiva::argmin", exec, view, result...);
 }
 
+/// As argmin, for the greatest element.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Result>
 auto argmax(const Exec& exec, const View& view, const Result&... result) {
   return detail::reduction::reduce<detail::reduction::ArgMax>("stiva::argmax", exec, view, result...);

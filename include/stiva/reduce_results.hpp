@@ -14,44 +14,48 @@
 
 namespace stiva {
 
-/// The dimensions to reduce; see `axes`.
+/// The type of stiva::axes.
 template <int... Dimensions>
 struct Axes {};
 
+/// The dimensions to reduce, such as `axes<1>` for a result for each row.
 template <int... Dimensions>
 inline constexpr Axes<Dimensions...> axes{};
 
 /// What argmin and argmax find in a View of T with this rank. For an empty View every index is -1.
 template <class T, std::size_t Rank = 1>
 struct Extremum {
-  T value;
-  std::conditional_t<(Rank > 1), Kokkos::Array<std::int64_t, Rank>, std::int64_t> index;
+  T value;  ///< of the element
+  std::conditional_t<(Rank > 1), Kokkos::Array<std::int64_t, Rank>, std::int64_t>
+      index;  ///< one for each dimension
 };
 
 /// What statistics finds in a View of T. For an empty View the mean and the variance are NaN.
 template <class T>
 struct Statistics {
-  std::int64_t count;
+  std::int64_t count;                      ///< of the elements
   detail::reduction::SumType<T> sum;       ///< the type that stiva::sum returns
   detail::reduction::Precise<T> mean;      ///< double
   detail::reduction::Precise<T> variance;  ///< over count, not count - 1
-  T min;
-  T max;
+  T min;                                   ///< as stiva::min gives it
+  T max;                                   ///< as stiva::max gives it
 };
 
-/// What stiva::segments and stiva::by_key return.
+/// What stiva::segments returns.
 template <class Offsets>
 struct Segments {
-  Offsets offsets;
+  Offsets offsets;  ///< of each segment, and of the end
 };
+/// What stiva::by_key returns.
 template <class Keys>
 struct ByKey {
-  Keys keys;
-  bool skips_out_of_range;
+  Keys keys;                ///< one for each value
+  bool skips_out_of_range;  ///< or else such a key is an error
 };
 
-/// Asks by_key or scatter_add to leave out a value whose index is out of range, rather than report it.
+/// The type of stiva::skip_out_of_range.
 struct SkipOutOfRange {};
+/// Asks by_key or scatter_add to leave out a value whose index is out of range, rather than report it.
 inline constexpr SkipOutOfRange skip_out_of_range{};
 
 /// For every reduction that takes axes, other than dot. The offsets are one more than the segments, and never
@@ -66,6 +70,7 @@ template <detail::AnyView Keys>
 ByKey<Keys> by_key(const Keys& keys) {
   return {keys, false};
 }
+/// Leaves out the values whose keys are out of range.
 template <detail::AnyView Keys>
 ByKey<Keys> by_key(const Keys& keys, SkipOutOfRange /*skip*/) {
   return {keys, true};
@@ -74,8 +79,8 @@ ByKey<Keys> by_key(const Keys& keys, SkipOutOfRange /*skip*/) {
 /// What stiva::each returns.
 template <class Reducer, class Out>
 struct Each {
-  Reducer reducer;
-  Out out;
+  Reducer reducer;  ///< for its init, join and final
+  Out out;          ///< gets the results
 };
 
 /// The results of a parallel_reduce along axes or by segment, each reduced with the init, join and final of a
@@ -84,6 +89,7 @@ template <class Reducer, detail::AnyView Out>
 Each<Reducer, Out> each(const Out& out, const Reducer& reducer) {
   return {reducer, out};
 }
+/// For a reducer with no state, as in `each<Kokkos::Max<double>>(out)`.
 template <class Reducer, detail::AnyView Out>
 Each<Reducer, Out> each(const Out& out) {
   static typename Reducer::value_type unused;

@@ -20,8 +20,9 @@ namespace stiva {
 template <class T>
 using Scatter = detail::scattering::Scatter<T>;
 
-/// Asks scatter_add for the same bits in any order of the indices.
+/// The type of stiva::reproducible.
 struct Reproducible {};
+/// Asks scatter_add for the same bits in any order of indices. The functor may then be called twice.
 inline constexpr Reproducible reproducible{};
 
 namespace detail::scattering {
@@ -110,6 +111,7 @@ void scatter_add(const std::string& label, const Policy& policy, const Rest&... 
   detail::scattering::scatter_add<false, false>(label, policy, rest...);
 }
 
+/// With no label.
 template <detail::PolicyOrCount Policy, class... Rest>
 void scatter_add(const Policy& policy, const Rest&... rest) {
   stiva::scatter_add(detail::scattering::scatter_add_name, policy, rest...);

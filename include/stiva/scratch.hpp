@@ -40,15 +40,20 @@ class ScratchLock {
   using NotOnATemporary = detail::the_lock_must_outlive_its_views_so_give_it_a_name;
 
  public:
-  using execution_space = Exec;
+  using execution_space = Exec;  ///< of exec()
 
+  ///@{
+  /// Holds nothing yet. It uses the default instance and the global pool, unless they are given.
   ScratchLock() : ScratchLock(global_pool()) {}
   explicit ScratchLock(const Pool& from) : ScratchLock(detail::default_instance_of<Exec>(), from) {}
   explicit ScratchLock(const Exec& exec) : ScratchLock(exec, global_pool()) {}
   ScratchLock(const Exec& exec, const Pool& from) : borrower_(&detail::open_on<pool::Borrower>(exec)) {
     borrower_->set_pool(detail::impl_of(from));
   }
+  ///@}
 
+  ///@{
+  /// A copy owns nothing, and a move hands the Views over.
   KOKKOS_FUNCTION ScratchLock(const ScratchLock& /*other*/) noexcept {}
   KOKKOS_FUNCTION ScratchLock(ScratchLock&& other) noexcept : borrower_(other.borrower_) {
     other.borrower_ = nullptr;
@@ -62,6 +67,7 @@ class ScratchLock {
     Kokkos::kokkos_swap(borrower_, taken.borrower_);
     return *this;
   }
+  ///@}
   KOKKOS_FUNCTION ~ScratchLock() { KOKKOS_IF_ON_HOST((if (borrower_ != nullptr) pool::recycle(*borrower_);)) }
 
   /// An uninitialised View. `Type...` is a View's template arguments, or a whole View type; `shape` is its
@@ -79,6 +85,7 @@ class ScratchLock {
     return filled<Type...>(label, typename ScratchView<Exec, Type...>::non_const_value_type{}, shape...);
   }
 
+  /// With `value` in every element.
   template <class... Type, class... Shape>
   [[nodiscard]] ScratchView<Exec, Type...> filled(
       const Label& label, const typename ScratchView<Exec, Type...>::non_const_value_type& value,
@@ -141,6 +148,7 @@ class ScratchLock {
     if (borrower_ != nullptr) borrower_->release();
   }
 
+  /// The instance that orders its Views. Throws MisuseError for a lock that owns nothing.
   const Exec& exec() const { return detail::instance_of<Exec>(owned("exec")); }
 
  private:
@@ -172,12 +180,14 @@ template <class... Type, class Exec, class... Shape>
   return scratch.template view<Type...>(label, shape...);
 }
 
+/// ScratchLock::zeros, for templates.
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] ScratchView<Exec, Type...> scratch_zeros(const ScratchLock<Exec>& scratch, const Label& label,
                                                        const Shape&... shape) {
   return scratch.template zeros<Type...>(label, shape...);
 }
 
+/// ScratchLock::filled, for templates.
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] ScratchView<Exec, Type...> scratch_filled(
     const ScratchLock<Exec>& scratch, const Label& label,

@@ -34,13 +34,18 @@ STIVA_API void end_loan_at(const void* address) noexcept;
 template <class T, class Space = detail::DeviceSpace>
 class StdAllocator {
  public:
+  ///@{
+  /// What it allocates, and where.
   using value_type = T;
   using memory_space = typename Space::memory_space;
+  ///@}
   /// Any one of them can give back what another has allocated.
   using is_always_equal = std::true_type;
 
   /// On the memory space's default instance. It may be made before Kokkos::initialize.
   StdAllocator() = default;
+  ///@{
+  /// With a label for the reports, an instance that orders reuse, or another pool than the global one.
   explicit StdAllocator(const Label& label) : label_(std::make_shared<std::string>(label.text)) {}
 
   template <class Exec>
@@ -56,13 +61,16 @@ class StdAllocator {
   StdAllocator(const Exec& exec, const Pool& from, const Label& label) : StdAllocator(exec, from) {
     label_ = std::make_shared<std::string>(label.text);
   }
+  ///@}
 
-  // No move, which must leave an allocator as it was.
+  ///@{
+  /// There is no move, which must leave an allocator as it was.
   StdAllocator(const StdAllocator&) = default;
   StdAllocator& operator=(const StdAllocator&) = default;
   template <class Other>
   StdAllocator(const StdAllocator<Other, Space>& other) noexcept
       : instance_(other.instance_), open_(other.open_), pool_(other.pool_), label_(other.label_) {}
+  ///@}
 
   /// Uninitialised. Throws std::bad_array_new_length, OutOfMemory or MisuseError.
   [[nodiscard]] T* allocate(std::size_t count) const {
@@ -74,6 +82,7 @@ class StdAllocator {
     return take(label, count, instance_.get() != nullptr);
   }
 
+  /// Gives the memory back to the pool. Stops the program if no StdAllocator has lent it.
   void deallocate(T* memory, std::size_t /*count*/) const noexcept {
     if (memory != nullptr) detail::end_loan_at(static_cast<const void*>(memory));
   }

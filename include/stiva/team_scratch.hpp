@@ -64,6 +64,7 @@ class TeamScratch {
 template <class Member = Kokkos::TeamPolicy<>::member_type>
 class TeamLock {
  public:
+  /// What view() returns.
   template <class... Type>
   using View = typename detail::LentView<typename Member::scratch_memory_space, Type...>::type;
 
@@ -124,6 +125,7 @@ class TeamLock {
     return View<Type...>(values, shape...);
   }
 
+  /// The member that the outermost lock was given.
   KOKKOS_FUNCTION const Member& team() const { return team_; }
 
  private:
@@ -156,6 +158,7 @@ class TeamLock {
   bool has_inner_ = false;
 };
 
+/// The member names the lock's type.
 template <class Exec, class Member>
 TeamLock(const TeamScratch<Exec>&, const Member&) -> TeamLock<Member>;
 

@@ -14,13 +14,16 @@
 // The global pool's figures. These calls are thread-safe, wait for no instance, and work after finalize too.
 namespace stiva {
 
+/// Pool::usage of the global pool.
 template <class MemorySpace = detail::DeviceSpace>
 Usage usage() {
   return global_pool().usage<MemorySpace>();
 }
 
+/// Pool::reset_peak on the global pool.
 inline void reset_peak() { global_pool().reset_peak(); }
 
+/// Pool::peak_reports of the global pool.
 inline std::vector<PeakReport> peak_reports() { return global_pool().peak_reports(); }
 
 /// A table for each memory space, with the labels that were live at its peak; then team scratch and the
@@ -30,8 +33,10 @@ inline void report_peak_usage(std::ostream& out = std::cout) { global_pool().rep
 /// By label, of the kernels that have finished.
 inline std::vector<TeamScratchUsage> team_scratch_usage() { return detail::team_peaks(); }
 
+/// The copies that Stiva has made since the start, or since reset_copy_counts.
 inline CopyCounts copy_counts() { return detail::counted_copies(); }
 
+/// Sets copy_counts() to zero.
 inline void reset_copy_counts() { detail::forget_copies(); }
 
 }  // namespace stiva
