@@ -23,7 +23,7 @@ class Times(ProfilerTest):
 
     def test_a_wait_for_earlier_kernels_is_not_a_calls_own_time(self) -> None:
         self.report_of(reduction("dot", 20) + "kernel axpy" + reduction("dot", 500) + reduction("dot", 30))
-        self.assertEqual(self.times("dot"), [3, 550_000, 3, 2, 50_000])
+        self.assertEqual(self.times("dot"), [3, 550_000, 3, 1, 30_000])  # nor is a first launch
 
     def test_a_reduction_into_a_view_neither_waits_nor_takes_a_later_fence(self) -> None:
         self.report_of("reduce kept end wait mine 900 reduce kept end" + reduction("dot", 70))
@@ -33,6 +33,11 @@ class Times(ProfilerTest):
     def test_a_copys_own_time_follows_its_first_fence(self) -> None:
         self.report_of("kernel axpy" + copy("Cuda u", "Host Scalar", 8, 900, 10))
         self.assertEqual(self.times("u"), [1, 911_000, 1, 1, 10_000])
+
+    def test_a_types_name_is_no_label(self) -> None:
+        names = ("CombinedFunctorReducer<solve()::<lambda(int)>>", "__nv_hdl_wrapper_t<false>")
+        report = self.report_of("".join(reduction(name, 10) for name in names))
+        self.assertEqual(pick(report["operations"], "label", "count"), [("", 2)])
 
     def test_endless_labels_keep_the_totals_exact(self) -> None:
         report = self.report_of("".join(reduction(f"dot{i}", 10) for i in range(5000)))
@@ -48,12 +53,12 @@ class DropIn(ProfilerTest):
     def test_is_priced_by_this_runs_own_times(self) -> None:
         for scale in (1, 3):
             step = reduction("quick", 20 * scale) + reduction("long", 120 * scale)
-            self.assertAlmostEqual(self.saving_us(step * 100), 100 * scale * (7 + 7 + 15), delta=1)
-        self.assert_has(self.text(), "Step 2, the drop-in: saves about 0.9%", "DropIn.cmake")
+            self.assertAlmostEqual(self.saving_us(step * 100), 100 * scale * (3 + 18), delta=1)
+        self.assert_has(self.text(), "Step 2, the drop-in: saves about 0.6%", "DropIn.cmake")
 
     def test_other_kernels_time_is_not_saved(self) -> None:
         step = reduction("quick", 20) + "kernel stencil" + reduction("behind", 5000)
-        self.assertAlmostEqual(self.saving_us(step * 100), 100 * (7 + 7), delta=1)
+        self.assertAlmostEqual(self.saving_us(step * 100), 100 * (3 + 3), delta=1)
 
     def test_includes_caching_and_headers(self) -> None:
         views = f" allocate Cuda a 1 8 wait {HEADER} 9 free Cuda a 1 8" * 10
@@ -63,7 +68,7 @@ class DropIn(ProfilerTest):
         for source, target, size, expected in [
             ("Cuda", "Host", 16 * MIB, 600),
             ("Host", "Cuda", 16 * MIB, 600),
-            ("Cuda", "Host", 8, 350),
+            ("Cuda", "Host", 8, 150),
             ("Host", "Cuda", 8, 0),
             ("Cuda", "Host", MIB, 0),
             ("Cuda", "CudaHostPinned", 16 * MIB, 0),
@@ -79,6 +84,7 @@ class DropIn(ProfilerTest):
     def test_says_when_it_cannot_be_estimated(self) -> None:
         for events, cause in [
             (" host_reduce dot sleep 1 end" * 9, "None ran on CUDA or HIP"),
+            (f" kernel stencil {reduction('behind', 900)}" * 9, "it saves less than that"),
             (f"{reduction('seen', 20)} wait {RESULT} 9", "has replaced"),
         ]:
             self.assertIsNone(self.report_of(events)["gain"]["drop_in_saving_ns"])

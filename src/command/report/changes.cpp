@@ -47,11 +47,13 @@ Rows regions_of(const Summary& summary) {
   return rows;
 }
 
-/// Not by line, since an edit moves lines.
+/// Those with no label go by their function, and not by their line, which an edit moves.
 Rows operations_of(const Summary& summary) {
   Rows rows;
   for (const OperationTotal& total : summary.operations.rows) {
-    Figures& figures = rows[{total.label, std::string(name_of(total.call))}];
+    const bool has_name = !total.label.empty() || total.origin.frames.empty();
+    const std::string name = has_name ? total.label : "in " + total.origin.frames.front().function;
+    Figures& figures = rows[{name, std::string(name_of(total.call))}];
     add_to(figures.time_ns, total.time_ns);
     add_to(figures.count, total.count);
   }

@@ -2,6 +2,7 @@
 #include "command/report/operations.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "command/report/words.hpp"
 #include "profiler/format/fence_names.hpp"
@@ -10,10 +11,10 @@
 namespace stiva::profiler {
 namespace {
 
-// The parts of a call's own time that Stiva saves, from the ratios in docs/performance.md.
-constexpr double of_round_trip = 0.35;  // the launch, and the delivery of a result
-constexpr double of_reduction = 0.15;   // the rest
-constexpr double of_scan = 0.6;
+// The parts of a call's own time that Stiva saves, as measured in real programs (docs/performance.md).
+constexpr double of_reduction = 0.15;
+constexpr double of_scan = 0.35;
+constexpr double of_small_copy = 0.15;
 constexpr double of_large_copy = 0.6;
 constexpr double of_header = 0.8;
 
@@ -30,17 +31,26 @@ bool are_all_seen(const Profile& profile) {
   return calls >= fences;
 }
 
-/// The quickest reduction or scan that waited, which is taken to have done no work. 0 if there is none.
-double round_trip_ns(const std::vector<Operation>& operations) {
-  std::optional<Nanoseconds> shortest;
-  for (const Operation& operation : operations)
-    if (operation.call != Call::Copy && operation.times.waits == operation.times.count)
-      shortest = std::min(shortest.value_or(operation.times.shortest_ns), operation.times.shortest_ns);
-  return static_cast<double>(shortest.value_or(0));
-}
-
 /// Of one call, on average.
 double own_ns(const CallTimes& times) { return share_of(times.own_ns, times.own_count); }
+
+/// It stands for the calls that always came behind other kernels. 0 if all did.
+double quickest_own_ns(const std::vector<Operation>& operations) {
+  double quickest = 0;
+  for (const Operation& operation : operations)
+    if (const double own = own_ns(operation.times); operation.call != Call::Copy && own > 0)
+      quickest = quickest == 0 ? own : std::min(quickest, own);
+  return quickest;
+}
+
+/// Those that Kokkos delivers, and Stiva would deliver sooner.
+Count waits_for_kokkos(const CallTimes& times) { return times.waits - std::min(times.waits, times.polls); }
+
+/// Kokkos names a kernel that has no label by its type, which tells a reader nothing.
+bool is_type_name(std::string_view label) {
+  return std::ranges::any_of(std::array{"CombinedFunctorReducer", "__nv_", "lambda(", "(lambda"},
+                             [&](const char* part) { return label.find(part) != std::string_view::npos; });
+}
 
 double saving_on_copy(const Profile& profile, const Operation& operation) {
   if (!operation.copy || profile.copies[*operation.copy].fill) return 0;
@@ -49,19 +59,17 @@ double saving_on_copy(const Profile& profile, const Operation& operation) {
   if (!is_download && profile.spaces[copy.from_space].name != "Host") return 0;
   const Bytes size = operation.bytes / std::max<Count>(operation.times.count, 1);
   const double part = size >= large_copy                  ? of_large_copy
-                      : is_download && size <= small_copy ? of_round_trip
+                      : is_download && size <= small_copy ? of_small_copy
                                                           : 0;
   return part * own_ns(operation.times) * static_cast<double>(operation.times.waits);
 }
 
-double saving_on(const Profile& profile, const Operation& operation, double round_trip) {
-  if (!operation.on_gpu) return 0;
+double saving_on(const Profile& profile, const Operation& operation, double quickest) {
+  if (!operation.on_gpu || profile.drop_in) return 0;
   if (operation.call == Call::Copy) return saving_on_copy(profile, operation);
   const CallTimes& times = operation.times;
-  const double work = std::max(own_ns(times) - round_trip, 0.0);
-  const double each =
-      of_round_trip * round_trip + (operation.call == Call::Scan ? of_scan : of_reduction) * work;
-  return each * static_cast<double>(times.waits - std::min(times.waits, times.polls));
+  return (operation.call == Call::Scan ? of_scan : of_reduction) *
+         (times.own_count > 0 ? own_ns(times) : quickest) * static_cast<double>(waits_for_kokkos(times));
 }
 
 Nanoseconds at_most(double time, Nanoseconds limit) {
@@ -78,14 +86,15 @@ void OperationSums::add(const Profile& profile, const std::vector<Origin>& origi
   add_to(saving_ns_,
          at_most(of_header * own_ns(headers) * static_cast<double>(headers.count), headers.time_ns));
 
-  const double round_trip = round_trip_ns(*profile.operations);
+  const double quickest = quickest_own_ns(*profile.operations);
   for (const Operation& operation : *profile.operations) {
     const Origin& origin = origins[operation.stack];
     const CallTimes& times = operation.times;
-    OperationTotal& total = rows_[{operation.call, operation.label, origin.where()}];
-    if (total.count == 0) total = {operation.call, operation.label, origin};
-    const Nanoseconds saving =
-        profile.drop_in ? 0 : at_most(saving_on(profile, operation, round_trip), times.time_ns);
+    const std::string label = is_type_name(operation.label) ? "" : operation.label;
+    OperationTotal& total = rows_[{operation.call, label, origin.where()}];
+    if (total.count == 0) total = {operation.call, label, origin};
+    const Nanoseconds saving = at_most(saving_on(profile, operation, quickest), times.time_ns);
+    if (operation.call != Call::Copy && quickest == 0 && waits_for_kokkos(times) > 1) has_own_times_ = false;
     add_to(total.count, times.count);
     add_to(total.time_ns, times.time_ns);
     add_to(total.waits, times.waits);
@@ -98,7 +107,8 @@ void OperationSums::add(const Profile& profile, const std::vector<Origin>& origi
 
 OperationTotals OperationSums::finish() {
   return {largest_first(rows_, &OperationTotal::time_ns),
-          are_all_seen_ && has_gpu_ ? std::optional(saving_ns_) : std::nullopt, are_all_seen_};
+          are_all_seen_ && has_gpu_ && has_own_times_ ? std::optional(saving_ns_) : std::nullopt,
+          are_all_seen_, has_gpu_};
 }
 
 }  // namespace stiva::profiler

@@ -27,9 +27,10 @@ struct OperationTotal {
 
 struct OperationTotals {
   std::vector<OperationTotal> rows;  ///< the longest first
-  /// With the headers of Views. Nothing unless every rank's calls were seen, and some ran on a GPU.
+  /// With the headers of Views. Nothing if it cannot be estimated.
   std::optional<Nanoseconds> saving_ns;
   bool are_all_seen = true;
+  bool has_gpu = false;
 };
 
 class OperationSums {
@@ -42,6 +43,7 @@ class OperationSums {
   Nanoseconds saving_ns_ = 0;
   bool are_all_seen_ = true;
   bool has_gpu_ = false;
+  bool has_own_times_ = true;
 };
 
 }  // namespace stiva::profiler

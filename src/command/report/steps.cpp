@@ -88,8 +88,9 @@ Section drop_in_step(const Summary& summary) {
         "The profile lacks reductions, scans or copies: it is of an earlier release, or the program has "
         "replaced "
         "Kokkos Tools' callbacks."};
-  else if (!summary.gain.is_measured)
-    section.paragraphs = {calls + ". The gain is at most that, beside the gain of step 1."};
+  else if (!summary.gain.is_measured || summary.operations.has_gpu)
+    section.paragraphs = {calls +
+                          ", with their waits for earlier kernels. Beyond step 1, it saves less than that."};
   else
     section.paragraphs = {calls + ". None ran on CUDA or HIP, so expect the gain of step 1 and little more."};
   return section;
@@ -145,7 +146,8 @@ void advise_on_reductions(const Summary& summary, Section& section) {
     if (total.call != Call::Reduce || total.waits == 0 || !total.recurs) continue;
     add_to(time, total.time_ns);
     if (lines.size() < most_reductions_named)
-      lines.push_back(fmt::format("    {}{}{}: {} in {}", mention(total.label),
+      lines.push_back(fmt::format("    {}{}{}: {} in {}",
+                                  total.label.empty() ? "no label" : mention(total.label),
                                   total.origin.frames.empty() ? "" : " at ", total.origin.where(),
                                   format_time(total.time_ns), counted(total.waits, "wait")));
   }

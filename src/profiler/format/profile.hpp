@@ -279,9 +279,8 @@ struct Fence {
 struct CallTimes {
   Count count = 0;
   Nanoseconds time_ns = 0;
-  Count waits = 0;  ///< the calls that waited for a GPU
-  Count polls = 0;  ///< those of them in which Stiva delivered the result
-  Nanoseconds shortest_ns = 0;
+  Count waits = 0;      ///< the calls that waited for a GPU
+  Count polls = 0;      ///< those of them in which Stiva delivered the result
   Count own_count = 0;  ///< the calls that waited, and whose time is known apart from earlier kernels'
   Nanoseconds own_ns = 0;
 };

@@ -21,12 +21,14 @@ void Operations::begin(Thread& thread, const Event& event, Index stack, std::opt
     stack = Stacks::empty;
     index = names_.find_or_force(kind, label);
   }
-  if (*index == operations_.size())
+  const bool is_new = *index == operations_.size();
+  if (is_new)
     operations_.push_back({event.call, std::string(label), stack, on_gpu, copy, 0, event.time, 0, {}});
   add_to(operations_[*index].bytes, event.bytes);
   operations_[*index].last_ns = event.time;
-  thread.current = {*index, event.time, event.time,
-                    thread.has_queued_work ? std::nullopt : std::optional(event.time)};
+  // A GPU loads a kernel at its first launch, which takes far longer than later ones.
+  const bool is_alone = !thread.has_queued_work && (copy || !is_new);
+  thread.current = {*index, event.time, event.time, is_alone ? std::optional(event.time) : std::nullopt};
 }
 
 void Operations::end(Thread& thread, Nanoseconds time) {
@@ -61,9 +63,8 @@ void Operations::end_fence(Thread& thread, std::string_view name, FenceCause cau
 }
 
 void Operations::count(CallTimes& times, const Thread::Current& call) {
-  const Nanoseconds duration = call.end - call.begin;
-  times.shortest_ns = times.count++ == 0 ? duration : std::min(times.shortest_ns, duration);
-  add_to(times.time_ns, duration);
+  ++times.count;
+  add_to(times.time_ns, call.end - call.begin);
   times.waits += call.waits ? 1 : 0;
   times.polls += call.polls ? 1 : 0;
   if (!call.waits || !call.own_begin) return;

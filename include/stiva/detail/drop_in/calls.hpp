@@ -104,8 +104,8 @@ void transfer(To& to, const From& from, const Exec&... exec) {
       obstacle = try_transfer<is_download>(copying::operand_of_variable(std::addressof(to), ""),
                                            array_of(from), exec...);
     if (records_calls())
-      record_call(is_download ? "deep_copy to the host from" : "deep_copy to the device from", from.label(),
-                  nullptr, obstacle);
+      record_call(is_download ? "deep_copy to the host" : "deep_copy to the device", from.label(), nullptr,
+                  obstacle);
     if (obstacle.empty()) return;
   }
   Kokkos::deep_copy(exec..., to, from);
