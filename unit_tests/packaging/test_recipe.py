@@ -2,6 +2,7 @@
 """Spack's recipe, with stand-ins for Spack and for the Kokkos that it has installed."""
 
 import os
+import re
 import runpy
 import sys
 import tempfile
@@ -23,7 +24,8 @@ class Recipe(unittest.TestCase):
         self.spack.ROCmPackage = type("ROCmPackage", (), {"amdgpu_targets": ()})
         systems = [f"spack_repo.builtin.build_systems.{name}" for name in ("cmake", "cuda", "rocm")]
         with mock.patch.dict(sys.modules, dict.fromkeys(["spack", "spack.package", *systems], self.spack)):
-            self.package = runpy.run_path(str(RECIPE))["Stiva"]()
+            self.recipe = runpy.run_path(str(RECIPE))
+        self.package = self.recipe["Stiva"]()
 
     def compilers(self, variants: str, recorded: str, kokkos_cxx: str, own_cxx: str) -> dict[str, str]:
         """What the recipe tells CMake, for a Kokkos whose package names the C++ compiler `recorded`."""
@@ -44,8 +46,18 @@ class Recipe(unittest.TestCase):
             self.package.compiler = mock.Mock(cxx=own_cxx)
             return {name: value for name, value in self.package.kokkos_arguments() if "COMPILER" in name}
 
-    def test_the_version_is_the_projects(self) -> None:
-        self.spack.version.assert_called_once_with(os.environ["STIVA_TEST_VERSION"])
+    def test_the_version_is_the_projects_and_names_the_sources(self) -> None:
+        (version,) = self.spack.version.call_args.args
+        self.assertRegex(version, re.escape(os.environ["STIVA_TEST_VERSION"]) + r"\.src[0-9a-f]{12}$")
+
+        def digest_with(text: str) -> str:
+            with tempfile.TemporaryDirectory() as checkout:
+                Path(checkout, "src").mkdir()
+                Path(checkout, "src/a.cpp").write_text(text)
+                return str(self.recipe["source_digest"](Path(checkout)))
+
+        self.assertEqual(digest_with("int a;"), digest_with("int a;"))
+        self.assertNotEqual(digest_with("int a;"), digest_with("int b;"))
 
     def test_rocm_takes_the_compiler_that_built_kokkos(self) -> None:
         for variants, recorded, kokkos_cxx, own_cxx, expected in (

@@ -3,6 +3,7 @@
 
 import random
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -225,6 +226,19 @@ class Files(ProfilerTest):
     def test_events_after_finalize_are_ignored(self) -> None:
         report = self.report_of("scratch Host a 1 100 finalize release Host a 1 100 allocate Host b 2 500")
         self.assertEqual(report["spaces"][0]["peak_bytes"], 100)
+
+    def test_the_program_runs_on_while_symbols_are_read(self) -> None:
+        plugin = shutil.copy(setting("PLUGIN"), self.directory)
+        helper = self.directory / "stiva-symbols"
+        helper.write_text(
+            "#!/bin/sh\nfor turn in $(seq 300); do grep -q done out && exit; sleep 0.1; done; touch stalled"
+        )
+        helper.chmod(0o755)
+        events = f"allocate Cuda state 9 {100 * MIB} churn 1 20000 1 say done finalize"  # a checkpoint is due
+        tool = {"KOKKOS_TOOLS_LIBS": str(plugin), "STIVA_PROFILE": "p.json"}
+        self.execute("sh", "-c", '"$0" >out', setting("REPLAY"), stdin=events, env=tool)
+        self.assertNotIn("stalled", self.files())
+        self.assertEqual(self.report("p.json")["regions"][0]["allocations"], 20_001)
 
     def test_exports_its_hooks_and_needs_only_the_runtime(self) -> None:
         plugin = Path(setting("PLUGIN"))

@@ -40,7 +40,7 @@ class EventQueue {
   bool is_open() const { return is_open_; }
 
  private:
-  static constexpr std::size_t capacity = std::size_t{256} << 10;
+  static constexpr std::size_t capacity = std::size_t{1} << 20;
 
   Event pop();
   void write(std::uint64_t& position, std::string_view bytes);

@@ -42,9 +42,14 @@ class Schedule {
   bool has_failure_ = false;
 };
 
-bool add_new_symbols(Recorder& recorder, Profile& profile) {
+void drain(EventQueue& queue, Recorder& recorder) {
+  queue.drain([&](const Event& event) { recorder.add(event); });
+}
+
+/// The program would wait for a full queue, so events are taken meanwhile.
+bool add_new_symbols(EventQueue& queue, Recorder& recorder, Profile& profile) {
   if (!recorder.stacks().has_unresolved()) return false;
-  recorder.stacks().resolve();
+  recorder.stacks().resolve([&] { drain(queue, recorder); });
   recorder.stacks().describe(profile);
   return true;
 }
@@ -109,7 +114,7 @@ void Session::record() {
     // Read before the events, so that all that came before a request is in its profile.
     const Ending ending = ending_;
     const Count crashes = crashes_;
-    queue_.drain([&](const Event& event) { recorder->add(event); });
+    drain(queue_, *recorder);
     End end{ending, static_cast<Count>(signal_.load()), has_message_ ? message_.data() : ""};
 
     if (ending != Ending::Running) {
@@ -126,7 +131,7 @@ void Session::record() {
       Profile profile = snapshot(*recorder, end);
       destination_.write(profile);
       schedule.note_written(*recorder, begin, queue_.now() - begin);
-      if (add_new_symbols(*recorder, profile)) destination_.write(profile);
+      if (add_new_symbols(queue_, *recorder, profile)) destination_.write(profile);
     }
     is_writing_ = false;
   }
@@ -136,7 +141,7 @@ void Session::record() {
 void Session::write_last(Recorder& recorder, const End& end) {
   Profile profile = snapshot(recorder, end);
   if (recorder.stacks().has_unresolved() && destination_.is_replaceable()) destination_.write(profile);
-  add_new_symbols(recorder, profile);
+  add_new_symbols(queue_, recorder, profile);
   if (destination_.write(profile)) destination_.announce(end);
 }
 

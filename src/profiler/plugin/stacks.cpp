@@ -21,7 +21,7 @@ namespace stiva::profiler {
 namespace {
 
 constexpr std::size_t max_addresses = 32768;
-constexpr int longest_silence_ms = 60'000;
+constexpr int pause_ms = 1, longest_silence_ms = 60'000;
 
 // Read when the plug-in loads: the program may change its environment and its directory later.
 const std::string& symbols_path = *new std::string([] {
@@ -62,7 +62,7 @@ pid_t spawn(std::vector<std::string>& command, int output) {
   return child;
 }
 
-std::string output_of(std::vector<std::string> command) {
+std::string output_of(std::vector<std::string> command, const std::function<void()>& meanwhile) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
   const pid_t child = spawn(command, ends[1]);
@@ -70,7 +70,11 @@ std::string output_of(std::vector<std::string> command) {
   std::string output;
   std::array<char, 4096> chunk{};
   for (pollfd readable{ends[0], POLLIN, 0}; child != 0;) {
-    const bool is_ready = poll(&readable, 1, longest_silence_ms) != 0;
+    bool is_ready = false;
+    for (int silence = 0; !is_ready && silence < longest_silence_ms; silence += pause_ms) {
+      meanwhile();
+      is_ready = poll(&readable, 1, pause_ms) != 0;
+    }
     if (!is_ready) kill(child, SIGKILL);
     const ssize_t size = is_ready ? read(ends[0], chunk.data(), chunk.size()) : 0;
     if (size <= 0) break;
@@ -94,7 +98,7 @@ Index Stacks::find(std::string_view addresses) {
 
 bool Stacks::has_unresolved() const { return resolved_stacks_ < stacks_.size(); }
 
-void Stacks::resolve() {
+void Stacks::resolve(const std::function<void()>& meanwhile) {
   std::vector<std::string> command{symbols_path, std::to_string(getpid())};
   for (; resolved_stacks_ < stacks_.size(); ++resolved_stacks_)
     for (const std::uintptr_t address : stacks_[resolved_stacks_])
@@ -102,7 +106,7 @@ void Stacks::resolve() {
         command.push_back(std::to_string(address));
   if (command.size() == 2) return;
 
-  std::istringstream answer(output_of(std::move(command)));
+  std::istringstream answer(output_of(std::move(command), meanwhile));
   answer.imbue(std::locale::classic());
   std::uintptr_t address = 0;
   for (Frame frame; answer >> address >> frame.offset >> frame.line && answer.ignore();) {

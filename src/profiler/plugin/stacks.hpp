@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,8 @@ class Stacks {
 
   bool has_unresolved() const;
   /// Asks the program stiva-symbols about the addresses that are new. What it cannot tell stays unknown.
-  void resolve();
+  /// That can take seconds, in which it keeps calling `meanwhile`, which may add stacks.
+  void resolve(const std::function<void()>& meanwhile);
 
   /// An address that is not resolved yet is left out.
   void describe(Profile& profile) const;

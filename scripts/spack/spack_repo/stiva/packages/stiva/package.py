@@ -18,12 +18,12 @@ from spack.package import *
 CHECKOUT = (Path(__file__).resolve().parent / "../../../../../..").resolve()
 
 
-def source_digest() -> str:
+def source_digest(checkout: Path) -> str:
     """Of all that is built or installed, as it is on disk. Spack's hash does not cover a checkout."""
-    files = [path for part in ("include", "src", "scripts/cmake") for path in (CHECKOUT / part).rglob("*")]
+    files = [path for part in ("include", "src", "scripts/cmake") for path in (checkout / part).rglob("*")]
     digest = hashlib.sha256()
-    for path in sorted(filter(Path.is_file, [*files, CHECKOUT / "CMakeLists.txt"])):
-        digest.update(bytes(path.relative_to(CHECKOUT)) + b"\0" + path.read_bytes() + b"\0")
+    for path in sorted(filter(Path.is_file, [*files, checkout / "CMakeLists.txt"])):
+        digest.update(bytes(path.relative_to(checkout)) + b"\0" + path.read_bytes() + b"\0")
     return digest.hexdigest()[:12]
 
 
@@ -35,7 +35,7 @@ class Stiva(CMakePackage, CudaPackage, ROCmPackage):
 
     license("Apache-2.0")
 
-    version(f"0.2.0.src{source_digest()}")
+    version(f"0.2.0.src{source_digest(CHECKOUT)}")
 
     variant("openmp", default=False, description="Use a Kokkos with the OpenMP back end")
     variant("mpi", default=False, description="Provide Stiva::mpi")
