@@ -38,7 +38,7 @@ def faults_in(page: Path) -> Iterator[str]:
 
 
 def main() -> int:
-    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    pages = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
     faults = [f"{page.relative_to(ROOT)}: {fault}" for page in pages for fault in faults_in(page)]
     print("\n".join(faults) or f"The code and links of {len(pages)} pages are right.")
     return int(bool(faults))
