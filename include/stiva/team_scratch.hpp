@@ -160,6 +160,6 @@ class TeamLock {
 
 /// The member names the lock's type.
 template <class Exec, class Member>
-TeamLock(const TeamScratch<Exec>&, const Member&) -> TeamLock<Member>;
+KOKKOS_DEDUCTION_GUIDE TeamLock(const TeamScratch<Exec>&, const Member&) -> TeamLock<Member>;
 
 }  // namespace stiva
