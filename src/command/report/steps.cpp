@@ -86,8 +86,7 @@ Section drop_in_step(const Summary& summary) {
   if (!summary.operations.are_all_seen)
     section.paragraphs = {
         "The profile lacks reductions, scans or copies: it is of an earlier release, or the program has "
-        "replaced "
-        "Kokkos Tools' callbacks."};
+        "replaced Kokkos Tools' callbacks."};
   else if (!summary.gain.is_measured || summary.operations.has_gpu)
     section.paragraphs = {calls +
                           ", with their waits for earlier kernels. Beyond step 1, it saves less than that."};

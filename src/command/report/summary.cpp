@@ -68,8 +68,9 @@ void Summariser::add(const Profile& profile, Count rank) {
   if (const std::optional<Nanoseconds> begin = temporaries.loop.begin_ns)
     summary_.steady_from_ns = std::min(summary_.steady_from_ns.value_or(*begin), *begin);
   for (Index space = 0; space < profile.spaces.size(); ++space) add_space(profile, space, rank, temporaries);
-  add_labels(profile, origins, temporaries);
-  add_direct(profile, origins, temporaries.loop);
+  const double page_ns = time_per_fresh_page(profile);
+  add_labels(profile, origins, temporaries, page_ns);
+  add_direct(profile, origins, temporaries.loop, page_ns);
   operations_.add(profile, origins, temporaries.loop);
   add_last_moment(profile, rank);
   add_regions(profile);
@@ -88,8 +89,7 @@ void Summariser::add(const Profile& profile, Count rank) {
 }
 
 void Summariser::add_labels(const Profile& profile, const std::vector<Origin>& origins,
-                            const Temporaries& temporaries) {
-  const double page_ns = time_per_fresh_page(profile);
+                            const Temporaries& temporaries, double page_ns) {
   const auto origin_at = [&](const Label& label, const Site& site) {
     return label.label.empty() ? origins[site.stack].past_constructors() : origins[site.stack];
   };
@@ -119,9 +119,8 @@ void Summariser::add_labels(const Profile& profile, const std::vector<Origin>& o
   }
 }
 
-void Summariser::add_direct(const Profile& profile, const std::vector<Origin>& origins,
-                            const MainLoop& loop) {
-  const double page_ns = time_per_fresh_page(profile);
+void Summariser::add_direct(const Profile& profile, const std::vector<Origin>& origins, const MainLoop& loop,
+                            double page_ns) {
   std::set<const LabelTotal*> on_this_rank;
   for (const Direct& direct : profile.direct) {
     const Origin origin = direct.stack ? origins[*direct.stack] : Origin{};

@@ -120,8 +120,10 @@ class Summariser {
 
  private:
   void add_space(const Profile& profile, Index space, Count rank, const Temporaries& temporaries);
-  void add_labels(const Profile& profile, const std::vector<Origin>& origins, const Temporaries& temporaries);
-  void add_direct(const Profile& profile, const std::vector<Origin>& origins, const MainLoop& loop);
+  void add_labels(const Profile& profile, const std::vector<Origin>& origins, const Temporaries& temporaries,
+                  double page_ns);
+  void add_direct(const Profile& profile, const std::vector<Origin>& origins, const MainLoop& loop,
+                  double page_ns);
   void add_last_moment(const Profile& profile, Count rank);
   void rank_temporaries();
   void add_regions(const Profile& profile);
