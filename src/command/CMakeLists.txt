@@ -34,7 +34,7 @@ configure_file(report/page/page_text.hpp.in page_text.hpp @ONLY)
 # Optimising what runs once would double the time to build the command. It is listed last, so that the
 # linker keeps the optimised copy of each template.
 set(run_once profiler_commands.cpp report/changes.cpp report/check.cpp report/costs.cpp report/document.cpp
-  report/notes.cpp report/page.cpp report/report.cpp report/steps.cpp report/terminal.cpp)
+  report/edits.cpp report/notes.cpp report/page.cpp report/report.cpp report/steps.cpp report/terminal.cpp)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   set_property(SOURCE ${run_once} PROPERTY COMPILE_OPTIONS -Xcompiler) # or it warns of a second -O
 endif()

@@ -51,6 +51,15 @@ class Advice(ProfilerTest):
         self.assertEqual(pick(report["temporaries"], "label"), [("grown",), ("flux",)])
         self.assertIn('Start with "flux"', self.text())
 
+    def test_each_temporary_that_is_worth_an_edit_is_named(self) -> None:
+        self.report_of_one_second((timed("flux", 5000, 1) + timed("slope", 900, 1) + timed("tiny", 1, 1)) * 20)
+        third = self.text().split("\n\n")[3]
+        self.assertRegex(third, r'(?s)Start with "flux".*\n +"slope", at replay.cpp[^\n]*: a lock$')
+
+    def test_no_edit_is_advised_for_a_temporary_that_costs_little(self) -> None:
+        self.report_of_one_second((timed("Kokkos::sort", 10_000, 1) + timed("tiny", 1, 1)) * 20)
+        self.assertIn("Step 3, edits: none stands out", self.text())
+
     def test_no_lock_is_advised_for_the_copies_of_a_scatter_view(self) -> None:  # as in ExaMPM
         report = self.report_of_one_second(timed("duplicated_force", 10_000))
         self.assertEqual((report["gain"]["first_step"], report["estimated_reserve"]), ("autopool", ""))

@@ -106,3 +106,28 @@ class DropIn(ProfilerTest):
         self.assertEqual(pick(report["operations"], "label")[:3], [("beta",), ("once",), ("alpha",)])
         third = self.text().split("\n\n")[3]
         self.assertRegex(third, r'stay on the device.*\n +"beta" at replay.cpp.* 100 waits\n +"alpha" at .*$')
+
+
+class CopiesWithNoInstance(ProfilerTest):
+    def third_step(self, step: str) -> str:
+        self.report_of_one_second(step * 100)
+        return self.text().split("\n\n")[3]
+
+    def test_fills_and_copies_on_the_device_are_named(self) -> None:  # as in ExaMPM
+        third = self.third_step(
+            copy("Host Scalar", "Cuda mass", MIB, 50, 300)
+            + copy("Cuda old", "Cuda new", MIB, 50, 200)
+            + copy("Cuda result", "Host mirror", MIB, 50, 900)
+            + copy("Host mirror", "Cuda input", MIB, 50, 900)
+            + f" copy Host (none) 1 {MIB} Cuda queued 2 0 end_copy "
+        )
+        self.assert_has(third, "5.0% of the run", "Kokkos::deep_copy(exec, view, 0.0)")
+        self.assertRegex(third, r'\n +"mass" at replay.cpp.*: 30 ms in 100 waits\n +"new" at .* 100 waits$')
+
+    def test_nothing_is_advised_where_an_instance_would_save_little(self) -> None:
+        for step in (
+            "kernel stencil" + copy("Host Scalar", "Cuda mass", MIB, 5000, 10),
+            f" copy Host (none) 1 {MIB} Cuda mass 2 0 sleep 1 end_copy ",
+            f" copy Host Scalar 1 {MIB} Host mass 2 0 fence pre sleep 1 fence post end_copy ",
+        ):
+            self.assertEqual(self.third_step(step), "Step 3, edits: none stands out")

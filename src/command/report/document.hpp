@@ -48,6 +48,7 @@ Document describe(const Summary& summary, const std::optional<Changes>& changes,
 
 /// What each step would save, and what to write for it.
 std::vector<Section> describe_steps(const Summary& summary);
+Section describe_edits(const Summary& summary);
 std::vector<Section> describe_changes(const Changes& changes);
 
 /// Where the time goes, in costs.cpp.

@@ -16,6 +16,9 @@ namespace {
 constexpr std::size_t few_labels = 3;
 constexpr double most_of_saving = 0.8;
 
+/// A temporary with less of the saving is not named for an edit.
+constexpr double least_part_of_saving = 0.01;
+
 /// About what Kokkos takes to make and free a small host View, of which autopool sees nothing.
 constexpr double small_view_ns = 500;
 
@@ -44,6 +47,21 @@ void split_phases(const Summary& summary, Gain& gain) {
     gain.once.*part -= std::min(gain.once.*part, gain.recurring.*part);
 }
 
+/// Of the program's `own` temporaries, those that are worth an edit: none unless together they matter.
+std::vector<std::size_t> worth_editing(const Summary& summary, const Gain& gain,
+                                       std::vector<std::size_t> own) {
+  Nanoseconds saving = 0;
+  for (const std::size_t i : own) add_to(saving, summary.temporaries[i].saving_ns);
+  const bool is_large = share_of(saving, summary.time_ns) >= least_useful_share;
+  std::erase_if(own, [&](std::size_t i) {
+    const LabelTotal& total = summary.temporaries[i];
+    if (!gain.is_measured) return !total.recurs;
+    if (total.timed_count == 0) return !total.recurs || gain.untimed_allocations == 0;
+    return !is_large || share_of(total.saving_ns, saving) < least_part_of_saving;
+  });
+  return own;
+}
+
 void choose_first_step(const Summary& summary, Gain& gain) {
   Nanoseconds of_few = 0, of_managed = 0;
   Count small_views = 0;
@@ -65,6 +83,7 @@ void choose_first_step(const Summary& summary, Gain& gain) {
   if (gain.is_measured && small_views >= 10000 &&
       share_of(small_views, summary.time_ns) * small_view_ns >= least_useful_share)
     gain.untimed_allocations = small_views;
+  gain.temporaries_to_edit = worth_editing(summary, gain, own);
 
   const bool is_large = gain.share >= least_useful_share;
   if (gain.is_measured && !is_large && gain.untimed_allocations == 0) return;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "command/report/totals.hpp"
 
@@ -40,6 +41,7 @@ struct Gain {
   Step first_step = Step::None;
   std::optional<std::size_t>
       first_temporary;  ///< of those that the program makes itself, the one that saves most
+  std::vector<std::size_t> temporaries_to_edit;  ///< indices of the summary's temporaries, the best first
 
   Phase once;  ///< or at start-up
   Phase recurring;

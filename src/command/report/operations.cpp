@@ -72,6 +72,14 @@ double saving_on(const Profile& profile, const Operation& operation, double quic
          (times.own_count > 0 ? own_ns(times) : quickest) * static_cast<double>(waits_for_kokkos(times));
 }
 
+/// The host reads and writes none of such a copy's memory, and so has no reason to wait for it.
+bool stays_on_device(const Profile& profile, const Operation& operation) {
+  if (!operation.copy) return false;
+  const Copy& copy = profile.copies[*operation.copy];
+  return !is_host_space(profile.spaces[copy.to_space].name) &&
+         (copy.fill || !is_host_space(profile.spaces[copy.from_space].name));
+}
+
 Nanoseconds at_most(double time, Nanoseconds limit) {
   return time < static_cast<double>(limit) ? static_cast<Nanoseconds>(time) : limit;
 }
@@ -100,6 +108,10 @@ void OperationSums::add(const Profile& profile, const std::vector<Origin>& origi
     add_to(total.waits, times.waits);
     add_to(total.saving_ns, saving);
     add_to(saving_ns_, saving);
+    if (stays_on_device(profile, operation)) {
+      add_to(total.device_copy_waits, times.waits);
+      add_to(total.device_copy_ns, times.own_ns);
+    }
     total.recurs = total.recurs || (times.count > 1 && loop.overlaps(operation.first_ns, operation.last_ns));
     has_gpu_ = has_gpu_ || operation.on_gpu;
   }

@@ -23,6 +23,10 @@ struct OperationTotal {
   Count waits = 0;
   Nanoseconds saving_ns = 0;
   bool recurs = false;
+
+  // The fills and copies within a GPU's memory that waited, as those do that are given no instance:
+  Count device_copy_waits = 0;
+  Nanoseconds device_copy_ns = 0;  ///< without the wait for earlier kernels
 };
 
 struct OperationTotals {

@@ -7,8 +7,6 @@
 namespace stiva::profiler {
 namespace {
 
-constexpr std::size_t most_reductions_named = 5;
-
 std::string amount(const Summary& summary, Nanoseconds saving) {
   return fmt::format("{} of this run ({}{})", format_share(share_of(saving, summary.time_ns)),
                      format_time(saving / summary.ranks), summary.ranks > 1 ? " per rank" : "");
@@ -95,87 +93,10 @@ Section drop_in_step(const Summary& summary) {
   return section;
 }
 
-/// A string literal of C++ with these bytes.
-std::string literal_for(std::string_view label) {
-  std::string literal = "\"";
-  for (const unsigned char letter : label) {
-    const bool is_trigraph = letter == '?' && literal.back() == '?';
-    if (letter < ' ' || letter > '~')
-      literal += fmt::format("\\{:03o}", letter);
-    else
-      literal += fmt::format("{}{:c}", letter == '"' || letter == '\\' || is_trigraph ? "\\" : "",
-                             static_cast<char>(letter));
-  }
-  return literal + '"';
-}
-
-void advise_on_temporary(const LabelTotal& first, Section& section) {
-  std::string what = first.label.empty() ? "the Views with no label" : mention(first.label);
-  if (const auto sites = first.sorted_sites(); !sites.empty()) {
-    const Origin& origin = sites.front()->origin;
-    what += ", at " + origin.where();
-    if (origin.frames.size() > 1) what += ", called from " + describe_frame(origin.frames[1], false);
-  }
-  const std::string label = literal_for(first.label);
-  if (first.is_nested) {
-    section.paragraphs.push_back("A lock lends memory with no allocation and no fence. Start with " + what +
-                                 ':');
-    section.code = {"#include <stiva/scratch.hpp>",
-                    "stiva::ScratchLock scratch(exec);  // in a scope that holds every use",
-                    fmt::format("auto view = scratch.template {}<ViewType>({}, extents...);",
-                                first.is_initialized ? "zeros" : "view", label)};
-    if (first.is_initialized)
-      section.remarks = {"If the code does not count on zeros, scratch.view saves the zeroing too."};
-  } else {
-    section.paragraphs.push_back("A pooled View lives as long as a Kokkos View. Start with " + what + ':');
-    section.code = {
-        "#include <stiva/pooled_view.hpp>",
-        fmt::format(
-            "auto view = stiva::pooled_view<ViewType>({}, extents...);",
-            first.is_initialized ? label : "Kokkos::view_alloc(Kokkos::WithoutInitializing, " + label + ')')};
-    section.remarks = {
-        "It takes the arguments of the View's constructor, and zeroes and waits as that does."};
-  }
-}
-
-void advise_on_reductions(const Summary& summary, Section& section) {
-  std::vector<std::string> lines;
-  Nanoseconds time = 0;
-  for (const OperationTotal& total : summary.operations.rows) {
-    if (total.call != Call::Reduce || total.waits == 0 || !total.recurs) continue;
-    add_to(time, total.time_ns);
-    if (lines.size() < most_reductions_named)
-      lines.push_back(fmt::format("    {}{}{}: {} in {}",
-                                  total.label.empty() ? "no label" : mention(total.label),
-                                  total.origin.frames.empty() ? "" : " at ", total.origin.where(),
-                                  format_time(total.time_ns), counted(total.waits, "wait")));
-  }
-  if (share_of(time, summary.time_ns) < least_useful_share) return;
-  section.remarks.emplace_back(
-      "These reductions make the host wait in the main loop. A result that only kernels need can stay on the "
-      "device: pass a Kokkos::View<T> in place of the variable.");
-  section.remarks.insert(section.remarks.end(), lines.begin(), lines.end());
-}
-
-Section edit_step(const Summary& summary) {
-  Section section{"Step 3, edits: "};
-  const Gain& gain = summary.gain;
-  if (gain.first_step != Step::None && gain.first_temporary)
-    advise_on_temporary(summary.temporaries[*gain.first_temporary], section);
-  advise_on_reductions(summary, section);
-  if (section.code.empty() && section.remarks.empty()) return {section.title + "none stands out"};
-  section.title += "the gain cannot be estimated";
-  section.paragraphs.insert(
-      section.paragraphs.begin(),
-      "They remove waits, and what that saves depends on the kernels around them. Measure it "
-      "with `stiva report AFTER --baseline BEFORE`.");
-  return section;
-}
-
 }  // namespace
 
 std::vector<Section> describe_steps(const Summary& summary) {
-  return {autopool_step(summary), drop_in_step(summary), edit_step(summary)};
+  return {autopool_step(summary), drop_in_step(summary), describe_edits(summary)};
 }
 
 }  // namespace stiva::profiler

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: Apache-2.0
+// The report's third step: the edits to the program that this run's data supports, and where to make them.
+#include <algorithm>
+#include <span>
+
+#include "command/report/cells.hpp"
+
+namespace stiva::profiler {
+namespace {
+
+constexpr std::size_t most_places_named = 8;
+
+/// A string literal of C++ with these bytes.
+std::string literal_for(std::string_view label) {
+  std::string literal = "\"";
+  for (const unsigned char letter : label) {
+    const bool is_trigraph = letter == '?' && literal.back() == '?';
+    if (letter < ' ' || letter > '~')
+      literal += fmt::format("\\{:03o}", letter);
+    else
+      literal += fmt::format("{}{:c}", letter == '"' || letter == '\\' || is_trigraph ? "\\" : "",
+                             static_cast<char>(letter));
+  }
+  return literal + '"';
+}
+
+/// One line for each place to edit, under a sentence that says how.
+void add_places(Section& section, std::string advice, const std::vector<std::string>& places) {
+  section.remarks.push_back(std::move(advice));
+  for (std::size_t i = 0; i < std::min(places.size(), most_places_named); ++i)
+    section.remarks.push_back("    " + places[i]);
+  if (places.size() > most_places_named)
+    section.remarks.push_back(fmt::format("    ... and {} more", places.size() - most_places_named));
+}
+
+std::string name_and_place(const LabelTotal& total) {
+  std::string text = total.label.empty() ? "the Views with no label" : mention(total.label);
+  if (const auto sites = total.sorted_sites(); !sites.empty()) {
+    const Origin& origin = sites.front()->origin;
+    text += ", at " + origin.where();
+    if (origin.frames.size() > 1) text += ", called from " + describe_frame(origin.frames[1], false);
+  }
+  return text;
+}
+
+void show_lock(const LabelTotal& total, Section& section) {
+  section.paragraphs.push_back("A lock lends memory with no allocation and no fence. Start with " +
+                               name_and_place(total) + ':');
+  section.code = {"#include <stiva/scratch.hpp>",
+                  "stiva::ScratchLock scratch(exec);  // in a scope that holds every use",
+                  fmt::format("auto view = scratch.template {}<ViewType>({}, extents...);",
+                              total.is_initialized ? "zeros" : "view", literal_for(total.label))};
+  if (total.is_initialized)
+    section.remarks = {"If the code does not count on zeros, scratch.view saves the zeroing too."};
+}
+
+void show_pooled_view(const LabelTotal& total, Section& section) {
+  section.paragraphs.push_back("A pooled View lives as long as a Kokkos View. Start with " +
+                               name_and_place(total) + ':');
+  std::string properties = literal_for(total.label);
+  if (!total.is_initialized)
+    properties = "Kokkos::view_alloc(Kokkos::WithoutInitializing, " + properties + ')';
+  section.code = {"#include <stiva/pooled_view.hpp>",
+                  "auto view = stiva::pooled_view<ViewType>(" + properties + ", extents...);"};
+  section.remarks = {"It takes the arguments of the View's constructor, and zeroes and waits as that does."};
+}
+
+void advise_on_temporaries(const Summary& summary, Section& section) {
+  const std::vector<std::size_t>& indices = summary.gain.temporaries_to_edit;
+  if (indices.empty()) return;
+  const LabelTotal& first = summary.temporaries[indices.front()];
+  (first.is_nested ? show_lock : show_pooled_view)(first, section);
+
+  std::vector<std::string> others;
+  for (const std::size_t index : std::span(indices).subspan(1)) {
+    const LabelTotal& total = summary.temporaries[index];
+    others.push_back(name_and_place(total) + (total.is_nested ? ": a lock" : ": a pooled View or a buffer"));
+  }
+  if (!others.empty()) add_places(section, "Then go on to these temporaries:", others);
+}
+
+std::string describe_waits(const OperationTotal& total, Nanoseconds time, Count waits) {
+  return fmt::format("{}{}{}: {} in {}", total.label.empty() ? "no label" : mention(total.label),
+                     total.origin.frames.empty() ? "" : " at ", total.origin.where(), format_time(time),
+                     counted(waits, "wait"));
+}
+
+/// The wait for earlier kernels does not count: those take as long when the copy is given an instance.
+void advise_on_copies(const Summary& summary, Section& section) {
+  std::vector<std::string> places;
+  Nanoseconds time = 0;
+  for (const OperationTotal& total : summary.operations.rows) {
+    if (total.device_copy_waits == 0 || !total.recurs) continue;
+    add_to(time, total.device_copy_ns);
+    places.push_back(describe_waits(total, total.device_copy_ns, total.device_copy_waits));
+  }
+  const double share = share_of(time, summary.time_ns);
+  if (share < least_useful_share) return;
+  add_places(
+      section,
+      "These fills and copies on the device have no execution space instance, so each fences the whole "
+      "device. They took " +
+          format_share(share) +
+          " of the run, not counting earlier kernels. Pass the instance that the kernels run on, as in "
+          "Kokkos::deep_copy(exec, view, 0.0) or stiva::deep_copy(exec, to, from).",
+      places);
+}
+
+void advise_on_reductions(const Summary& summary, Section& section) {
+  std::vector<std::string> places;
+  Nanoseconds time = 0;
+  for (const OperationTotal& total : summary.operations.rows) {
+    if (total.call != Call::Reduce || total.waits == 0 || !total.recurs) continue;
+    add_to(time, total.time_ns);
+    places.push_back(describe_waits(total, total.time_ns, total.waits));
+  }
+  if (share_of(time, summary.time_ns) < least_useful_share) return;
+  add_places(
+      section,
+      "These reductions make the host wait in the main loop. A result that only kernels need can stay on "
+      "the device: pass a Kokkos::View<T> in place of the variable.",
+      places);
+}
+
+}  // namespace
+
+Section describe_edits(const Summary& summary) {
+  Section section{"Step 3, edits: the gain cannot be estimated",
+                  {"What an edit saves depends on the kernels around it. Measure it with `stiva report AFTER "
+                   "--baseline BEFORE`."}};
+  advise_on_temporaries(summary, section);
+  advise_on_copies(summary, section);
+  advise_on_reductions(summary, section);
+  if (section.code.empty() && section.remarks.empty()) return {"Step 3, edits: none stands out"};
+  return section;
+}
+
+}  // namespace stiva::profiler
