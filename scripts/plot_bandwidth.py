@@ -24,13 +24,12 @@ def read_curves(rows: list[dict[str, Any]]) -> Curves:
 
 
 def draw(curves: Curves, title: str, path: Path) -> None:
-    from matplotlib import figure, rcParams  # type: ignore[import]
+    from matplotlib import figure, style  # type: ignore[import]
 
-    # Text stays text, and the same figures give the same file.
-    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "stiva", "text.parse_math": False})
-    axes = figure.Figure(figsize=(7.2, 4.2), layout="constrained").subplots()
-    for (name, curve), style in zip(curves.items(), ("-", "--", ":"), strict=False):
-        axes.loglog(*zip(*sorted(curve.items()), strict=True), style, label=name)
+    style.use(Path(__file__).with_name("plots.mplstyle"))
+    axes = figure.Figure().subplots()
+    for (name, curve), line in zip(curves.items(), ("-", "--", ":"), strict=False):
+        axes.loglog(*zip(*sorted(curve.items()), strict=True), line, label=name)
     sizes = sorted({size for curve in curves.values() for size in curve})
     axes.set_xticks(sizes, [f"2^{size.bit_length() - 1}" for size in sizes])
     axes.yaxis.set_major_formatter("{x:g}")

@@ -130,7 +130,7 @@ bool add_autopool_benchmarks() {
   Command switched_off = drop_in;
   switched_off.insert(switched_off.begin(), {"env", "STIVA_DROP_IN=0"});
   add_comparison("in_the_drop_in/mini_application_64", drop_in,
-                 {{"switched_off", at_least(0.97), switched_off},
+                 {{"switched_off", no_slower, switched_off},
                   {"autopool_alone", at_least(1), pooled(application("plain", 64))}});
   const Command once = application("once", 64);
   add_comparison("no_temporaries", pooled(once), {{"unpooled", at_least(1 / 1.01), once}});

@@ -190,7 +190,7 @@ void zero_then_add(benchmark::State& state, std::int64_t count) {
   };
   with_stiva();
   require(state, sum(exec, view) == static_cast<double>(count), "the fill is wrong");
-  compare(state, at_least(0.97), with_stiva, [&] {
+  compare(state, no_slower, with_stiva, [&] {
     Kokkos::deep_copy(exec, view, 0.0);
     add_one(exec, view);
   });
@@ -199,8 +199,7 @@ void zero_then_add(benchmark::State& state, std::int64_t count) {
 void fill_bytes(benchmark::State& state) {
   const Exec exec;
   const Kokkos::View<std::int8_t*, Device> view("bytes", 256 * mebibyte + 1);
-  compare(state, at_least(0.97), stiva_copy(exec, view, std::int8_t{3}),
-          kokkos_copy(exec, view, std::int8_t{3}));
+  compare(state, no_slower, stiva_copy(exec, view, std::int8_t{3}), kokkos_copy(exec, view, std::int8_t{3}));
   stiva::deep_copy(exec, view, 1);
   require(state, sum(exec, view) == static_cast<std::int64_t>(view.size()), "the fill is wrong");
 }
@@ -215,7 +214,7 @@ void convert_layout(benchmark::State& state) {
   stiva_copy(exec, to, from)();
   require(state, holds_numbers<Device>(to.data(), {{n, n, 1}, {n, 1, 0}}),
           "the copy differs from its source");
-  compare(state, at_least(0.97), stiva_copy(exec, to, from), kokkos_copy(exec, to, from));
+  compare(state, no_slower, stiva_copy(exec, to, from), kokkos_copy(exec, to, from));
 }
 
 void convert_in_order(benchmark::State& state, std::int64_t count) {
@@ -230,11 +229,8 @@ void convert_in_order(benchmark::State& state, std::int64_t count) {
 template <class ToSpace, class FromSpace>
 void add_contiguous(const std::string& route, std::initializer_list<std::int64_t> sizes) {
   for (const std::int64_t bytes : sizes) {
-    const std::string size = bytes < 1024       ? std::to_string(bytes) + "B"
-                             : bytes < mebibyte ? std::to_string(bytes / 1024) + "KiB"
-                                                : std::to_string(bytes / mebibyte) + "MiB";
     add_benchmark(
-        std::string("deep_copy_").append(route).append("/").append(size).append("/vs_kokkos"),
+        std::string("deep_copy_").append(route).append("/").append(size_name(bytes)).append("/vs_kokkos"),
         [bytes](benchmark::State& state) { contiguous<ToSpace, FromSpace>(state, bytes); },
         bytes > mebibyte ? 9 : 41);
   }
@@ -274,11 +270,11 @@ bool add_all() {
       [](benchmark::State& state) { fill_strided(state, false, Baseline::Contiguous); }, 9);
   add_benchmark("fill_bytes/256MiB/vs_kokkos", fill_bytes, 9);
   for (const int log2 : {12, 15, 17, 24})
-    add_benchmark("zero_then_add/2^" + std::to_string(log2) + "/vs_kokkos",
+    add_benchmark("zero_then_add/" + power_name(log2) + "/vs_kokkos",
                   [=](benchmark::State& state) { zero_then_add(state, 1 << log2); });
   add_benchmark("convert_and_change_layout/vs_kokkos", convert_layout, 9);
   for (const int log2 : {10, 24})
-    add_benchmark("convert/2^" + std::to_string(log2) + "/vs_kokkos",
+    add_benchmark("convert/" + power_name(log2) + "/vs_kokkos",
                   [=](benchmark::State& state) { convert_in_order(state, 1 << log2); });
   if (!on_gpu) {
     add_contiguous<HostSpace, HostSpace>("on_host", {8, 4096, mebibyte, 64 * mebibyte});

@@ -7,19 +7,14 @@
 #include <stiva/copy_batch.hpp>
 #include <stiva/deep_copy.hpp>
 
-#include "reduce/common.hpp"
-#include "reduce/cub.hpp"
+#include "baselines/blas.hpp"
+#include "baselines/cub.hpp"
+#include "support/vectors.hpp"
 
 namespace stiva::perf {
 namespace {
 
 using Doubles = Kokkos::View<double*>;
-
-std::string size_name(std::int64_t bytes) {
-  return bytes < 1024      ? std::to_string(bytes) + "B"
-         : bytes < 1 << 20 ? std::to_string(bytes >> 10) + "KiB"
-                           : std::to_string(bytes >> 20) + "MiB";
-}
 
 void add_mirror(std::int64_t bytes, Target target) {
   for (const bool is_up : {true, false}) {

@@ -21,7 +21,7 @@ template <class To, class From>
 void copy_ones(benchmark::State& state, const To& to, const From& from) {
   stiva::deep_copy(to, from);
   require(state, sum(Exec(), to) == static_cast<double>(to.size()), "the copy is wrong");
-  compare(state, at_least(0.97), [&] { stiva::deep_copy(to, from); }, [&] { Kokkos::deep_copy(to, from); });
+  compare(state, no_slower, [&] { stiva::deep_copy(to, from); }, [&] { Kokkos::deep_copy(to, from); });
 }
 
 Grid ones(int nx, int ny, int nz) {

@@ -6,13 +6,30 @@
 
 #include <stiva/exact.hpp>
 
-#include "exact/baselines.hpp"
-#include "support/compare.hpp"
+#include "baselines/blas.hpp"
+#include "baselines/sums.hpp"
 
 namespace stiva::perf {
 namespace {
 
-constexpr int large = on_gpu ? 28 : 26;
+// The fastest rounded sums. Each delivers its result to the host, as the exact ones do.
+#ifdef KOKKOS_ENABLE_CUDA
+constexpr const char *sum_baseline = "cub", *dot_baseline = "cublas";
+template <class T>
+auto rounded_sum(const Kokkos::View<T*>& x) {
+  return cub_sum<T>(x);
+}
+auto rounded_dot(const Vector& x, const Vector& y) { return cublas_dot(x, y); }
+#else
+constexpr const char *sum_baseline = "kokkos", *dot_baseline = "kokkos";
+template <class T>
+auto rounded_sum(const Kokkos::View<T*>& x) {
+  return [=] { return kokkos_sum(x); };
+}
+auto rounded_dot(const Vector& x, const Vector& y) {
+  return [=] { return kokkos_dot(x, y); };
+}
+#endif
 
 /// Binary exponents, both ends included.
 struct Exponents {
@@ -62,17 +79,17 @@ void compare_sums(benchmark::State& state, Target target, double expected, Exact
 }
 
 std::string name_of(const std::string& work, int log_size, const char* baseline) {
-  return work + "/2^" + std::to_string(log_size) + "/vs_" + baseline;
+  return work + "/" + power_name(log_size) + "/vs_" + baseline;
 }
 
 template <class T>
 bool add_sum(const std::string& work, Exponents exponents, Target target) {
   return add_benchmark(
-      name_of(work + "_" + exponents.name, large, BaselineSum<T>::name), [=](benchmark::State& state) {
+      name_of(work + "_" + exponents.name, log2_large, sum_baseline), [=](benchmark::State& state) {
         const Exec exec;
-        const auto x = random_numbers<T>(exec, large, exponents, -1);
+        const auto x = random_numbers<T>(exec, log2_large, exponents, -1);
         set_ends<T>(exec, x, 0x1p-100);
-        compare_sums(state, target, 0x1p-99, [&] { return exact_sum(exec, x); }, BaselineSum<T>{exec, x});
+        compare_sums(state, target, 0x1p-99, [&] { return exact_sum(exec, x); }, rounded_sum(x));
       });
 }
 
@@ -81,37 +98,34 @@ bool add_sum_to_host(int log_size, Target target) {
     const Exec exec;
     const auto x = random_numbers<double>(exec, log_size, twelve_decades, -1);
     set_ends(exec, x, 0x1p-20);
-    compare_sums(
-        state, target, 0x1p-19, [&] { return exact_sum(exec, x); }, [&] { return kokkos_sum(exec, x); });
+    compare_sums(state, target, 0x1p-19, [&] { return exact_sum(exec, x); }, [&] { return kokkos_sum(x); });
   });
 }
 
 bool add_dot(Target target) {
   return add_benchmark(
-      name_of("exact_dot_12_decades", large, BaselineDot::name), [=](benchmark::State& state) {
+      name_of("exact_dot_12_decades", log2_large, dot_baseline), [=](benchmark::State& state) {
         const Exec exec;
-        const auto x = random_numbers<double>(exec, large, twelve_decades, -1);
-        const auto y = random_numbers<double>(exec, large, twelve_decades, 1);
+        const auto x = random_numbers<double>(exec, log2_large, twelve_decades, -1);
+        const auto y = random_numbers<double>(exec, log2_large, twelve_decades, 1);
         set_ends(exec, x, 0x1p-100);
         set_ends(exec, y, 3.0);
-        compare_sums(state, target, 0x3p-99, [&] { return exact_dot(exec, x, y); }, BaselineDot{exec, x, y});
+        compare_sums(state, target, 0x3p-99, [&] { return exact_dot(exec, x, y); }, rounded_dot(x, y));
       });
 }
 
 /// The interior of a haloed cube, against as many contiguous numbers.
 bool add_interior() {
-  constexpr int log_edge = large / 3, edge = 1 << log_edge;
+  constexpr int log_edge = log2_large / 3, edge = 1 << log_edge;
   return add_benchmark(
-      name_of("exact_sum_interior", 3 * log_edge, BaselineSum<double>::name), [](benchmark::State& state) {
+      name_of("exact_sum_interior", 3 * log_edge, sum_baseline), [](benchmark::State& state) {
         const Exec exec;
         const auto x = random_numbers<double>(exec, 3 * log_edge, twelve_decades, -1);
         const std::pair inner(2, edge - 2);
         const auto interior =
             Kokkos::subview(Kokkos::View<double***>(x.data(), edge, edge, edge), inner, inner, inner);
         const Kokkos::View<double*> as_many(x.data(), interior.size());
-        compare_sums(
-            state, no_target, 0, [&] { return exact_sum(exec, interior); },
-            BaselineSum<double>{exec, as_many});
+        compare_sums(state, no_target, 0, [&] { return exact_sum(exec, interior); }, rounded_sum(as_many));
       });
 }
 

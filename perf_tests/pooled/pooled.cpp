@@ -2,8 +2,9 @@
 #include <string>
 
 #include <stiva/pooled_view.hpp>
+#include <stiva/usage.hpp>
 
-#include "pool/baselines.hpp"
+#include "support/backend.hpp"
 
 namespace stiva::perf {
 namespace {
@@ -33,12 +34,12 @@ void pooled_against_kokkos(benchmark::State& state) {
 template <class Stiva, class Plain>
 bool add_renamed(const std::string& name, double last, Stiva with_stiva, Plain with_kokkos) {
   for (const int log2 : {7, 17, 22}) {
-    add_benchmark(name + "/2^" + std::to_string(log2) + "/vs_kokkos", [=](benchmark::State& state) {
+    add_benchmark(name + "/" + power_name(log2) + "/vs_kokkos", [=](benchmark::State& state) {
       const std::size_t count = at_run_time(std::size_t{1} << log2);
       const Vector ones("ones", count);
       Kokkos::deep_copy(ones, 1.0);
       Vector ours("ours", count), theirs("theirs", count);
-      compare(state, at_least(0.97), [&] { with_stiva(ours, ones); }, [&] { with_kokkos(theirs, ones); });
+      compare(state, no_slower, [&] { with_stiva(ours, ones); }, [&] { with_kokkos(theirs, ones); });
       require(state, read(Exec(), ours, ours.size() - 1) == last, "the last value is wrong");
     });
   }

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <array>
 
-#include "common.hpp"
+#include <stiva/parallel_reduce.hpp>
+
+#include "support/vectors.hpp"
 
 // stiva::parallel_reduce against Kokkos' own, on functors like those of real programs.
 namespace stiva::perf {

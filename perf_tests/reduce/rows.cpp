@@ -3,7 +3,10 @@
 #include <array>
 #include <type_traits>
 
-#include "common.hpp"
+#include <stiva/parallel_reduce.hpp>
+
+#include "baselines/blas.hpp"
+#include "baselines/sums.hpp"
 
 namespace stiva::perf {
 namespace {

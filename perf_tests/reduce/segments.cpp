@@ -3,8 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "common.hpp"
-#include "cub.hpp"
+#include "baselines/sums.hpp"
 
 namespace stiva::perf {
 namespace {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <type_traits>
 
-#include "common.hpp"
+#include <stiva/parallel_reduce.hpp>
+
+#include "baselines/sums.hpp"
 
 // The shapes that simulations have: the interior of a haloed array, and short or long axes.
 namespace stiva::perf {

@@ -4,7 +4,10 @@
 #include <random>
 #include <vector>
 
-#include "common.hpp"
+#include <stiva/parallel_reduce.hpp>
+
+#include "baselines/blas.hpp"
+#include "support/vectors.hpp"
 
 namespace stiva::perf {
 namespace {

@@ -5,7 +5,9 @@
 
 #include <stiva/deep_copy.hpp>
 
-#include "common.hpp"
+#include "baselines/blas.hpp"
+#include "baselines/cuda.hpp"
+#include "baselines/sums.hpp"
 
 // Reductions of a whole contiguous View.
 namespace stiva::perf {
@@ -100,13 +102,6 @@ void add_positions_in_cache() {
   };
   add("argmin", [](const auto& exec, const auto& x) { return argmin(exec, x); }, std::less());
   add("argmax", [](const auto& exec, const auto& x) { return argmax(exec, x); }, std::greater());
-}
-
-double kokkos_dot(const Vector& x, const Vector& y) {
-  double total = 0;
-  Kokkos::parallel_reduce(
-      "plain", x.size(), KOKKOS_LAMBDA(int i, double& partial) { partial += x(i) * y(i); }, total);
-  return total;
 }
 
 void add_named_reductions() {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <stiva/parallel_scan.hpp>
 
-#include "reduce/common.hpp"
-#include "reduce/cub.hpp"
+#include "baselines/cub.hpp"
+#include "support/vectors.hpp"
 
 namespace stiva::perf {
 namespace {

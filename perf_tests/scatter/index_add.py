@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Prints the seconds that PyTorch's deterministic index_add_ takes for each row of keys.cpp."""
+"""Prints the seconds that PyTorch's deterministic index_add_ takes for each row of scatter.cpp."""
 
 import importlib
 import importlib.util

@@ -6,7 +6,7 @@
 
 #include <stiva/scatter.hpp>
 
-#include "reduce/common.hpp"
+#include "baselines/sums.hpp"
 #include "support/process.hpp"
 
 namespace stiva::perf {

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -19,6 +21,15 @@ struct Target {
 inline Target at_least(double bound) { return {"at_least", bound}; }
 inline Target at_most(double bound) { return {"at_most", bound}; }
 inline constexpr Target no_target{nullptr, 0};
+inline const Target no_slower = at_least(0.97);
+
+inline std::string power_name(int log2) { return "2^" + std::to_string(log2); }
+
+inline std::string size_name(std::int64_t bytes) {
+  return bytes < 1024      ? std::to_string(bytes) + "B"
+         : bytes < 1 << 20 ? std::to_string(bytes >> 10) + "KiB"
+                           : std::to_string(bytes >> 20) + "MiB";
+}
 
 /// Registers `body(state)`, to be run for `rounds` iterations. Name it "work/size/vs_baseline".
 template <class Body>
@@ -36,6 +47,18 @@ inline void report_ratio(benchmark::State& state, double ratio, Target target) {
 /// A wrong result fails the benchmark, and scripts/ratios.py with it.
 inline void require(benchmark::State& state, bool is_right, const char* what_went_wrong) {
   if (!is_right) state.SkipWithError(what_went_wrong);
+}
+
+/// Hides a constant from the optimiser.
+inline std::size_t at_run_time(std::size_t value) {
+  const volatile std::size_t hidden = value;
+  return hidden;
+}
+
+/// Whether a request gave memory. The optimiser must assume that the memory is used.
+inline bool is_real(const void* const memory) {
+  benchmark::DoNotOptimize(memory);
+  return memory != nullptr;
 }
 
 template <class Work>
@@ -90,6 +113,14 @@ void compare(benchmark::State& state, Target target, Stiva stiva, Baseline basel
     state.SetIterationTime(stiva_times.back());
   }
   report_times(state, target, stiva_times, baseline_times);
+}
+
+/// Times both, and checks that they return the same.
+template <class Stiva, class Baseline>
+void compare_values(benchmark::State& state, Target target, Stiva stiva, Baseline baseline) {
+  double ours = 0, theirs = 1;
+  compare(state, target, [&] { ours = stiva(); }, [&] { theirs = baseline(); });
+  require(state, std::abs(ours - theirs) <= 1e-12 * std::abs(theirs), "the two results differ");
 }
 
 }  // namespace stiva::perf

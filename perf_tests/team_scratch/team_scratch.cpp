@@ -2,7 +2,7 @@
 // Locks in a kernel, against offsets that were worked out by hand. Both use the same memory and barriers.
 #include <stiva/team_scratch.hpp>
 
-#include "reduce/common.hpp"
+#include "support/vectors.hpp"
 
 namespace stiva::perf {
 namespace {

@@ -12,6 +12,12 @@
 namespace stiva::perf {
 
 #ifdef KOKKOS_ENABLE_CUDA
+/// Writes straight to pinned memory, which is its fastest way to the host.
+template <class T>
+std::function<T()> cub_sum(const Kokkos::View<const T*>& x);
+/// Into device memory. This one does not wait.
+template <class T>
+std::function<void()> cub_sum_into(const Kokkos::View<const T*>& x, T* result);
 template <class T>
 std::function<void()> cub_exclusive_sum(const Kokkos::View<T*>& x, const Kokkos::View<T*>& out);
 std::function<void()> cub_segmented_sum(const Kokkos::View<double*>& x, const Kokkos::View<int*>& offsets,

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <random>
 
-#include "baselines.hpp"
+#include "common.hpp"
 
 namespace stiva::perf {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <array>
 
-#include "baselines.hpp"
+#include "common.hpp"
 
 namespace stiva::perf {
 namespace {

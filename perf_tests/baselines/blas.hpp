@@ -3,13 +3,11 @@
 
 #include <functional>
 
-#include <Kokkos_Core.hpp>
+#include "support/vectors.hpp"
 
-// Other libraries' reductions on the default instance. Each function sets one up; a call of what it returns
-// delivers the value to the host.
+// cuBLAS, cuSPARSE and Kokkos Kernels on the default instance. Each function sets one up; a call of what it
+// returns delivers the value to the host.
 namespace stiva::perf {
-
-using Vector = Kokkos::View<const double*>;
 
 #ifdef KOKKOS_ENABLE_CUDA
 inline constexpr bool has_cublas = true;
@@ -18,13 +16,6 @@ inline constexpr bool has_cublas = false;
 #endif
 
 #if defined(KOKKOS_ENABLE_CUDA)
-template <class T>
-std::function<T()> cub_sum(const Kokkos::View<const T*>& x);
-/// Into device memory, without waiting.
-template <class T>
-std::function<void()> cub_sum_into(const Kokkos::View<const T*>& x, T* result);
-/// What the device takes for the work that `launch` queues, when it never waits for the host.
-double device_seconds(const std::function<void()>& launch);
 std::function<double()> cublas_dot(const Vector& x, const Vector& y);
 std::function<double()> cublas_norm2(const Vector& x);
 // These leave their results on the device, and wait.

@@ -2,26 +2,38 @@
 #include "cub.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
-#include <stdexcept>
-
 #include <cub/device/device_memcpy.cuh>
+#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_select.cuh>
+
+#include "cuda.hpp"
 
 namespace stiva::perf {
 namespace {
 
 template <class Algorithm>
-std::function<void()> with_storage(const Algorithm& algorithm) {
+auto launcher(const Algorithm& algorithm) {
   const cudaStream_t stream = Kokkos::Cuda().cuda_stream();
   std::size_t bytes = 0;
-  algorithm(nullptr, bytes, stream);
+  check(algorithm(nullptr, bytes, stream) == cudaSuccess);
   const Kokkos::View<char*> storage("storage", bytes);
-  return [=]() mutable {
-    if (algorithm(storage.data(), bytes, stream) != cudaSuccess ||
-        cudaStreamSynchronize(stream) != cudaSuccess)
-      throw std::runtime_error("a call to CUB failed");
+  return [=]() mutable { check(algorithm(storage.data(), bytes, stream) == cudaSuccess); };
+}
+
+template <class Algorithm>
+std::function<void()> waiting_launcher(const Algorithm& algorithm) {
+  return [launch = launcher(algorithm), stream = Kokkos::Cuda().cuda_stream()]() mutable {
+    launch();
+    check(cudaStreamSynchronize(stream) == cudaSuccess);
+  };
+}
+
+template <class T>
+auto sum_algorithm(const Kokkos::View<const T*>& x, T* result) {
+  return [=](void* storage, std::size_t& bytes, cudaStream_t stream) {
+    return cub::DeviceReduce::Sum(storage, bytes, x.data(), result, x.extent_int(0), stream);
   };
 }
 
@@ -32,8 +44,26 @@ struct IsPositive {
 }  // namespace
 
 template <class T>
+std::function<T()> cub_sum(const Kokkos::View<const T*>& x) {
+  const Kokkos::View<T, Kokkos::SharedHostPinnedSpace> result("result");
+  return [=, run = waiting_launcher(sum_algorithm(x, result.data()))] {
+    run();
+    return result();
+  };
+}
+template std::function<float()> cub_sum(const Kokkos::View<const float*>&);
+template std::function<double()> cub_sum(const Kokkos::View<const double*>&);
+
+template <class T>
+std::function<void()> cub_sum_into(const Kokkos::View<const T*>& x, T* result) {
+  return launcher(sum_algorithm(x, result));
+}
+template std::function<void()> cub_sum_into(const Kokkos::View<const float*>&, float*);
+template std::function<void()> cub_sum_into(const Kokkos::View<const double*>&, double*);
+
+template <class T>
 std::function<void()> cub_exclusive_sum(const Kokkos::View<T*>& x, const Kokkos::View<T*>& out) {
-  return with_storage([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
+  return waiting_launcher([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceScan::ExclusiveSum(storage, bytes, x.data(), out.data(), x.extent_int(0), stream);
   });
 }
@@ -42,7 +72,7 @@ template std::function<void()> cub_exclusive_sum(const Kokkos::View<double*>&, c
 
 std::function<void()> cub_segmented_sum(const Kokkos::View<double*>& x, const Kokkos::View<int*>& offsets,
                                         const Kokkos::View<double*>& out) {
-  return with_storage([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
+  return waiting_launcher([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceSegmentedReduce::Sum(storage, bytes, x.data(), out.data(), out.extent_int(0),
                                            offsets.data(), offsets.data() + 1, stream);
   });
@@ -50,7 +80,7 @@ std::function<void()> cub_segmented_sum(const Kokkos::View<double*>& x, const Ko
 
 std::function<void()> cub_select(const Kokkos::View<double*>& x, const Kokkos::View<double*>& out) {
   const Kokkos::View<int> count("count");
-  return with_storage([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
+  return waiting_launcher([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceSelect::If(storage, bytes, x.data(), out.data(), count.data(), x.extent_int(0),
                                  IsPositive(), stream);
   });
@@ -68,7 +98,7 @@ std::function<void()> cub_batched_copy(const std::vector<ByteCopy>& copies) {
   const auto to = column([](const ByteCopy& copy) { return reinterpret_cast<std::uintptr_t>(copy.to); });
   const auto from = column([](const ByteCopy& copy) { return reinterpret_cast<std::uintptr_t>(copy.from); });
   const auto sizes = column([](const ByteCopy& copy) { return static_cast<unsigned>(copy.bytes); });
-  return with_storage([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
+  return waiting_launcher([=](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceMemcpy::Batched(storage, bytes, reinterpret_cast<void**>(from.data()),
                                       reinterpret_cast<void**>(to.data()), sizes.data(), sizes.extent_int(0),
                                       stream);

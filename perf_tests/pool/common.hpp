@@ -45,18 +45,6 @@ class SystemAllocator {
 #endif
 };
 
-/// Hides a constant from the optimiser.
-inline std::size_t at_run_time(std::size_t value) {
-  const volatile std::size_t hidden = value;
-  return hidden;
-}
-
-/// Whether a request gave memory. The optimiser must assume that the memory is used.
-inline bool is_real(const void* const memory) {
-  benchmark::DoNotOptimize(memory);
-  return memory != nullptr;
-}
-
 /// Whether all gave memory.
 inline bool take_four_views(const ScratchLock<Exec>& scratch, std::size_t count) {
   return is_real(scratch.view<double*>("density", count).data()) &&

@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 
-#include "baselines.hpp"
+#include "common.hpp"
 
 namespace stiva::perf {
 namespace {

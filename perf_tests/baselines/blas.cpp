@@ -1,22 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "libraries.hpp"
+#include "blas.hpp"
 
 #if defined(KOKKOS_ENABLE_CUDA)
-#include <chrono>
 #include <memory>
-#include <stdexcept>
-#include <thread>
 
 #include <cublas_v2.h>
 #include <cusparse.h>
-#include <cub/device/device_reduce.cuh>
+
+#include "cuda.hpp"
 
 namespace stiva::perf {
 namespace {
-
-void check(bool succeeded) {
-  if (!succeeded) throw std::runtime_error("a call to CUB, cuBLAS or cuSPARSE failed");
-}
 
 std::shared_ptr<cublasContext> open_cublas() {
   cublasHandle_t handle = nullptr;
@@ -26,52 +20,6 @@ std::shared_ptr<cublasContext> open_cublas() {
 }
 
 }  // namespace
-
-template <class T>
-std::function<void()> cub_sum_into(const Kokkos::View<const T*>& x, T* result) {
-  const cudaStream_t stream = Kokkos::Cuda().cuda_stream();
-  const auto count = static_cast<int>(x.size());
-  std::size_t bytes = 0;
-  check(cub::DeviceReduce::Sum(nullptr, bytes, x.data(), result, count, stream) == cudaSuccess);
-  const Kokkos::View<char*> storage("storage", bytes);
-  return [=]() mutable {
-    check(cub::DeviceReduce::Sum(storage.data(), bytes, x.data(), result, count, stream) == cudaSuccess);
-  };
-}
-template std::function<void()> cub_sum_into(const Kokkos::View<const float*>&, float*);
-template std::function<void()> cub_sum_into(const Kokkos::View<const double*>&, double*);
-
-/// At its best: its storage is made once, and it writes straight to pinned memory.
-template <class T>
-std::function<T()> cub_sum(const Kokkos::View<const T*>& x) {
-  const cudaStream_t stream = Kokkos::Cuda().cuda_stream();
-  const Kokkos::View<T, Kokkos::SharedHostPinnedSpace> result("result");
-  return [=, launch = cub_sum_into<T>(x, result.data())] {
-    launch();
-    check(cudaStreamSynchronize(stream) == cudaSuccess);
-    return result();
-  };
-}
-template std::function<float()> cub_sum(const Kokkos::View<const float*>&);
-template std::function<double()> cub_sum(const Kokkos::View<const double*>&);
-
-double device_seconds(const std::function<void()>& launch) {
-  constexpr int launches = 50;
-  const cudaStream_t stream = Kokkos::Cuda().cuda_stream();
-  cudaEvent_t start = nullptr, stop = nullptr;
-  check(cudaEventCreate(&start) == cudaSuccess && cudaEventCreate(&stop) == cudaSuccess);
-  launch();
-  // The stream sleeps while the launches are queued.
-  const auto sleep = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(2)); };
-  check(cudaLaunchHostFunc(stream, sleep, nullptr) == cudaSuccess);
-  check(cudaEventRecord(start, stream) == cudaSuccess);
-  for (int i = 0; i < launches; ++i) launch();
-  float milliseconds = 0;
-  check(cudaEventRecord(stop, stream) == cudaSuccess && cudaEventSynchronize(stop) == cudaSuccess &&
-        cudaEventElapsedTime(&milliseconds, start, stop) == cudaSuccess);
-  check(cudaEventDestroy(start) == cudaSuccess && cudaEventDestroy(stop) == cudaSuccess);
-  return milliseconds * 1e-3 / launches;
-}
 
 std::function<double()> cublas_dot(const Vector& x, const Vector& y) {
   return [=, handle = open_cublas()] {

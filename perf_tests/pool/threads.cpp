@@ -6,7 +6,7 @@
 #include <barrier>
 #include <thread>
 
-#include "baselines.hpp"
+#include "common.hpp"
 
 namespace stiva::perf {
 namespace {
