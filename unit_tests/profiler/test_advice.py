@@ -18,6 +18,7 @@ class Advice(ProfilerTest):
         self.assert_has(
             first, "Step 1, autopool: saves about 19.2% of this run (192 ms)", "stiva autopool --"
         )
+        self.assertNotIn("Start here", first)
         self.assert_has(third, "Step 3, edits", 'scratch.template view<ViewType>("slow"')
 
     def test_says_when_there_is_little_to_gain(self) -> None:
@@ -34,7 +35,7 @@ class Advice(ProfilerTest):
     def test_many_labels_call_for_autopool(self) -> None:
         report = self.report_of_one_second("".join(timed(label, 1000) for label in "abcdef"))
         self.assertEqual(report["gain"]["first_step"], "autopool")
-        self.assertIn("stiva autopool -- ", self.text())
+        self.assert_has(self.text().split("\n\n")[1], "stiva autopool -- ", "Start here")
 
     def test_lifetimes_that_do_not_nest_call_for_a_pooled_view(self) -> None:
         call = f"cuMemAlloc Cuda 4096 {MIB} 5000000"

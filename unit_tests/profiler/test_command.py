@@ -136,6 +136,13 @@ class Report(ProfilerTest):
             self.assertIn("a\\nnewline, \\x1b[2J", result.stdout)
             self.assertNotIn("\x1b", result.stdout)
 
+    def test_a_long_label_keeps_its_figures_in_their_columns(self) -> None:
+        long_label = "flux " * 20 + "end"
+        self.report_of(f"allocate Cuda {quoted(long_label)} 1 9000 allocate Cuda state 2 8")
+        table = self.text().split("Peak of Cuda")[1].split("\n\n")[0].splitlines()[2:]
+        self.assertEqual(len({line.find(word) for line in table for word in ("Kind", "View")} - {-1}), 1)
+        self.assertIn(f"  {long_label}", table)
+
     def test_trace(self) -> None:
         self.stiva("report", FIXTURE, FIXTURE, "--trace", "trace.json")
         events = self.load("trace.json")["traceEvents"]

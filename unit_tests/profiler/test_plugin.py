@@ -229,15 +229,20 @@ class Files(ProfilerTest):
 
     def test_the_program_runs_on_while_symbols_are_read(self) -> None:
         plugin = shutil.copy(setting("PLUGIN"), self.directory)
+        # The first call of this stand-in does not end until the program has said that it is done.
         helper = self.directory / "stiva-symbols"
-        helper.write_text(
-            "#!/bin/sh\nfor turn in $(seq 300); do grep -q done out && exit; sleep 0.1; done; touch stalled"
-        )
+        helper.write_text("#!/bin/sh\n[ -e heard ] && exit\necho >started\nread word <said\necho $word >heard")
         helper.chmod(0o755)
-        events = f"allocate Cuda state 9 {100 * MIB} churn 1 20000 1 say done finalize"  # a checkpoint is due
+        script = (
+            "mkfifo started said; {"
+            f" echo allocate Cuda state 9 {100 * MIB};"  # a checkpoint is due, and it asks for symbols
+            " read word <started;"
+            " echo churn 1 20000 1 say done finalize;"  # far more than the queue holds
+            ' } | "$0" 1<>said'
+        )
         tool = {"KOKKOS_TOOLS_LIBS": str(plugin), "STIVA_PROFILE": "p.json"}
-        self.execute("sh", "-c", '"$0" >out', setting("REPLAY"), stdin=events, env=tool)
-        self.assertNotIn("stalled", self.files())
+        self.execute("sh", "-c", script, setting("REPLAY"), env=tool)
+        self.assertEqual((self.directory / "heard").read_text(), "done\n")
         self.assertEqual(self.report("p.json")["regions"][0]["allocations"], 20_001)
 
     def test_exports_its_hooks_and_needs_only_the_runtime(self) -> None:

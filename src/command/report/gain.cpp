@@ -21,6 +21,7 @@ constexpr double least_part_of_saving = 0.01;
 
 /// About what Kokkos takes to make and free a small host View, of which autopool sees nothing.
 constexpr double small_view_ns = 500;
+constexpr Count least_untimed_views = 10000;
 
 bool is_own(const LabelTotal& total) {
   const auto sites = total.sorted_sites();
@@ -62,36 +63,42 @@ std::vector<std::size_t> worth_editing(const Summary& summary, const Gain& gain,
   return own;
 }
 
-void choose_first_step(const Summary& summary, Gain& gain) {
-  Nanoseconds of_few = 0, of_managed = 0;
-  Count small_views = 0;
+/// The indices of the temporaries that the program makes itself, those that would save most first.
+std::vector<std::size_t> own_temporaries(const Summary& summary, const Gain& gain) {
   std::vector<std::size_t> own;
-  for (std::size_t i = 0; i < summary.temporaries.size(); ++i) {
-    const LabelTotal& total = summary.temporaries[i];
-    if (is_managed_space(total.space)) add_to(of_managed, total.saving_ns);
-    if (!is_own(total)) continue;
-    own.push_back(i);
-    add_to(small_views, total.count - std::min(total.count, total.timed_count));
-  }
+  for (std::size_t i = 0; i < summary.temporaries.size(); ++i)
+    if (is_own(summary.temporaries[i])) own.push_back(i);
   // The slowest label may be one that grows, and that no pool could serve.
-  const auto saving = [&](std::size_t i) { return summary.temporaries[i].saving_ns; };
   if (gain.is_measured)
-    sort_largest_first(own,
-                       [&](std::size_t i) { return std::pair(summary.temporaries[i].recurs, saving(i)); });
-  for (std::size_t i = 0; i < std::min(own.size(), few_labels); ++i) add_to(of_few, saving(own[i]));
-  if (!own.empty()) gain.first_temporary = own.front();
-  if (gain.is_measured && small_views >= 10000 &&
-      share_of(small_views, summary.time_ns) * small_view_ns >= least_useful_share)
-    gain.untimed_allocations = small_views;
-  gain.temporaries_to_edit = worth_editing(summary, gain, own);
+    sort_largest_first(own, [&](std::size_t i) {
+      return std::pair(summary.temporaries[i].recurs, summary.temporaries[i].saving_ns);
+    });
+  return own;
+}
 
-  const bool is_large = gain.share >= least_useful_share;
-  if (gain.is_measured && !is_large && gain.untimed_allocations == 0) return;
-  const bool autopool_helps = is_large && !summary.has_autopool && of_managed < gain.saving_ns / 2;
-  if (autopool_helps && share_of(of_few, gain.saving_ns) < most_of_saving)
-    gain.first_step = Step::Autopool;
-  else if (gain.first_temporary)
-    gain.first_step = summary.temporaries[*gain.first_temporary].is_nested ? Step::Lock : Step::PooledView;
+/// 0 unless there are enough of them to matter.
+Count count_untimed(const Summary& summary, const std::vector<std::size_t>& own) {
+  Count views = 0;
+  for (const std::size_t i : own) {
+    const LabelTotal& total = summary.temporaries[i];
+    add_to(views, total.count - std::min(total.count, total.timed_count));
+  }
+  const bool matters = share_of(views, summary.time_ns) * small_view_ns >= least_useful_share;
+  return views >= least_untimed_views && matters ? views : 0;
+}
+
+Step choose_first_step(const Summary& summary, const Gain& gain) {
+  const std::vector<std::size_t>& to_edit = gain.temporaries_to_edit;
+  Nanoseconds of_few = 0, of_managed = 0;
+  for (std::size_t i = 0; i < std::min(to_edit.size(), few_labels); ++i)
+    add_to(of_few, summary.temporaries[to_edit[i]].saving_ns);
+  for (const LabelTotal& total : summary.temporaries)
+    if (is_managed_space(total.space)) add_to(of_managed, total.saving_ns);
+  const bool autopool_helps =
+      gain.share >= least_useful_share && !summary.has_autopool && of_managed < gain.saving_ns / 2;
+  if (autopool_helps && share_of(of_few, gain.saving_ns) < most_of_saving) return Step::Autopool;
+  if (to_edit.empty()) return Step::None;
+  return summary.temporaries[to_edit.front()].is_nested ? Step::Lock : Step::PooledView;
 }
 
 }  // namespace
@@ -138,7 +145,10 @@ Gain estimate_gain(const Summary& summary) {
   gain.share = gain.is_measured ? share_of(gain.saving_ns, summary.time_ns) : 0;
   if (gain.is_measured && summary.operations.saving_ns && !summary.has_drop_in)
     gain.drop_in_saving_ns = std::min(gain.saving_ns + *summary.operations.saving_ns, summary.time_ns);
-  choose_first_step(summary, gain);
+  const std::vector<std::size_t> own = own_temporaries(summary, gain);
+  if (gain.is_measured) gain.untimed_allocations = count_untimed(summary, own);
+  gain.temporaries_to_edit = worth_editing(summary, gain, own);
+  gain.first_step = choose_first_step(summary, gain);
   return gain;
 }
 

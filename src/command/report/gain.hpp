@@ -39,8 +39,6 @@ struct Gain {
   std::optional<Nanoseconds> drop_in_saving_ns;
 
   Step first_step = Step::None;
-  std::optional<std::size_t>
-      first_temporary;  ///< of those that the program makes itself, the one that saves most
   std::vector<std::size_t> temporaries_to_edit;  ///< indices of the summary's temporaries, the best first
 
   Phase once;  ///< or at start-up

@@ -31,8 +31,10 @@ void explain_caching(const Summary& summary, std::vector<std::string>& paragraph
   else if (gain.share < least_useful_share)
     paragraphs.emplace_back(gain.untimed_allocations > 0 ? "There is little to gain from large allocations."
                                                          : "There is little to gain from allocations.");
+  if (gain.first_step == Step::Autopool)
+    paragraphs.emplace_back("Start here: a few edits would reach only a part of these allocations.");
   if (gain.untimed_allocations > 0)
-    paragraphs.push_back(fmt::format("But {} host Views were too small to be timed, and so many may matter.",
+    paragraphs.push_back(fmt::format("{} host Views were too small to be timed; that many may matter.",
                                      gain.untimed_allocations));
   if (!summary.sees_fresh_pages &&
       any([](const LabelTotal& total) { return total.space == "Host" && total.saving_ns > 0; }))
@@ -46,7 +48,7 @@ void explain_caching(const Summary& summary, std::vector<std::string>& paragraph
         "Stream-ordered allocations may save up to twice their time: the driver releases their memory inside "
         "the next fence, where it is not timed.");
   if (any([](const LabelTotal& total) { return is_managed_space(total.space); }))
-    paragraphs.emplace_back("The saving on managed memory takes step 3: autopool leaves that to the driver.");
+    paragraphs.emplace_back("Autopool does not cache managed memory: that part of the saving needs step 3.");
 }
 
 Section autopool_step(const Summary& summary) {

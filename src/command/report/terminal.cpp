@@ -11,15 +11,28 @@ namespace {
 
 using detail::printable;
 
+/// format_table pads no column to more than this, so a longer cell would push the rest of its row aside.
+constexpr std::size_t widest_cell = 60;
+
+/// A long cell ends its line, and the cells after it go on the next, in their columns.
+void add_row(const detail::TableRow& cells, std::vector<detail::TableRow>& lines) {
+  lines.emplace_back();
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (i > 0 && cells[i - 1].size() > widest_cell) lines.emplace_back(i);
+    lines.back().push_back(cells[i]);
+  }
+}
+
 /// With `is_opened`, the further lines of a row's last cell follow it.
 std::string table_text(const Table& table, std::size_t max_rows, bool is_opened) {
   if (table.rows.empty()) return "";
   const std::size_t shown = std::min(table.rows.size(), max_rows);
   std::vector<detail::TableRow> lines{table.columns};
   for (std::size_t row = 0; row < shown; ++row) {
-    detail::TableRow& line = lines.emplace_back();
+    detail::TableRow line;
     for (const Cell& cell : table.rows[row]) line.push_back(printable(cell.text));
     if (!table.depths.empty()) line.front().insert(0, 2 * table.depths[row], ' ');
+    add_row(line, lines);
     if (!is_opened) continue;
     for (const std::string& more : table.rows[row].back().more)
       lines.emplace_back(table.columns.size()).back() = printable(more);
