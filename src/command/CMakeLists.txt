@@ -34,15 +34,16 @@ configure_file(report/page/page_text.hpp.in page_text.hpp @ONLY)
 # Optimising what runs once would double the time to build the command. It is listed last, so that the
 # linker keeps the optimised copy of each template.
 set(run_once profiler_commands.cpp report/changes.cpp report/check.cpp report/costs.cpp report/document.cpp
-  report/edits.cpp report/notes.cpp report/page.cpp report/report.cpp report/steps.cpp report/terminal.cpp)
+  report/edits.cpp report/notes.cpp report/page.cpp report/peaks.cpp report/report.cpp report/steps.cpp
+  report/terminal.cpp)
 if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
   set_property(SOURCE ${run_once} PROPERTY COMPILE_OPTIONS -Xcompiler) # or it warns of a second -O
 endif()
 set_property(SOURCE ${run_once} APPEND PROPERTY COMPILE_OPTIONS -O0)
 target_sources(stiva_command PRIVATE
   ../profiler/format/read.cpp ../profiler/format/references.cpp report/charts.cpp report/gain.cpp
-  report/json_output.cpp report/operations.cpp report/origins.cpp report/summary.cpp report/temporaries.cpp
-  report/totals.cpp ${run_once})
+  report/json_output.cpp report/operations.cpp report/origins.cpp report/page_faults.cpp report/regions.cpp
+  report/summary.cpp report/temporaries.cpp report/totals.cpp report/trace.cpp ${run_once})
 target_link_libraries(stiva_command PRIVATE
   nlohmann_json::nlohmann_json CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
 add_dependencies(stiva_command stiva_profiler)

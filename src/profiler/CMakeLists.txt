@@ -6,9 +6,9 @@ if(NOT STIVA_ENABLE_PROFILER)
 endif()
 
 add_library(stiva_profiler MODULE format/write.cpp
-  plugin/calls.cpp plugin/crashes.cpp plugin/destination.cpp plugin/history.cpp plugin/hooks.cpp plugin/labels.cpp
-  plugin/operations.cpp plugin/paging.cpp plugin/queue.cpp plugin/recorder.cpp plugin/regions.cpp plugin/session.cpp
-  plugin/stacks.cpp plugin/unwind.cpp plugin/windows.cpp)
+  plugin/allocator_calls.cpp plugin/child.cpp plugin/crashes.cpp plugin/destination.cpp plugin/history.cpp
+  plugin/hooks.cpp plugin/labels.cpp plugin/operations.cpp plugin/paging.cpp plugin/process.cpp plugin/queue.cpp
+  plugin/recorder.cpp plugin/regions.cpp plugin/session.cpp plugin/stacks.cpp plugin/unwind.cpp plugin/windows.cpp)
 target_link_libraries(stiva_profiler PRIVATE stiva_support_embedded nlohmann_json::nlohmann_json Threads::Threads
   ${CMAKE_DL_LIBS})
 # Its signal handlers must outlive a dlclose, and must not wait for the loader to bind a symbol.

@@ -90,10 +90,7 @@ Json labels_at_peak(const Profile& profile, Index space) {
 
 /// The calls of the thread that started Kokkos, as [name, depth, begin, duration].
 void add_regions(const Profile& profile, Json& chart) {
-  std::vector<std::size_t> depths;
-  depths.reserve(profile.regions.size());
-  for (const Region& region : profile.regions)
-    depths.push_back(depths.empty() ? 0 : depths[region.parent] + 1);
+  const std::vector<std::size_t> depths = depths_of(profile.regions);
   std::map<std::pair<Nanoseconds, Index>, Nanoseconds> calls;
   std::vector<const Spans*> all{&profile.spans};
   for (const Window& window : profile.windows) all.push_back(&window.spans);

@@ -26,7 +26,7 @@ constexpr std::size_t max_names_shown = 8;
 struct Worst {
   std::uint64_t value = 0;
   std::string file;
-  std::string labels;  ///< that make it up
+  std::string labels;  ///< the labels that contribute most to it
 
   bool raise(std::uint64_t candidate, const std::string& candidate_file) {
     if (!file.empty() && candidate <= value) return false;

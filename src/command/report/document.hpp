@@ -57,6 +57,10 @@ Section describe_temporaries(const Summary& summary);
 Section describe_callers(const Summary& summary, std::size_t callers);
 Section describe_phases(const Summary& summary);
 
+/// What was live, in peaks.cpp.
+Section describe_last_moment(const Summary& summary);
+std::vector<Section> describe_peaks(const Summary& summary);
+
 /// At most `max_rows` rows a table.
 std::string to_terminal_text(const Document& document, std::size_t max_rows);
 std::string to_page(const Document& document, const std::string& charts);

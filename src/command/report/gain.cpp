@@ -103,34 +103,6 @@ Step choose_first_step(const Summary& summary, const Gain& gain) {
 
 }  // namespace
 
-/// The thread that started Kokkos takes part in every host kernel, so the run waits for its faults, and the
-/// other threads' overlap with them. Its system time has their true price, contention included, but also any
-/// other work of the kernel, and comes in coarse ticks: the probe bounds it.
-double time_per_fresh_page(const Profile& profile) {
-  Cost all;
-  for (const Label& label : profile.labels)
-    if (label.timing) all += label.timing->cost;
-  for (const Direct& direct : profile.direct) all += direct.timing.cost;
-  if (!profile.watch || all.fresh_pages == 0) return 0;
-
-  constexpr double most_contention = 4;
-  const Paging& paging = profile.watch->paging;
-  const auto fresh = static_cast<double>(all.fresh_pages);
-  // Some sandboxes count no faults.
-  const double faulted = paging.probe_faults == 0 ? fresh
-                                                  : static_cast<double>(paging.faults) *
-                                                        share_of(paging.probe_pages, paging.probe_faults);
-  const double main_share =
-      paging.main_faults == 0 ? 1 : std::min(share_of(paging.main_faults, paging.faults), 1.0);
-  const double probed = std::min(fresh, faulted) * main_share * share_of(paging.probe_ns, paging.probe_pages);
-  const double in_kernel =
-      static_cast<double>(paging.main_system_ns - std::min(paging.main_system_ns, all.call_ns)) * fresh /
-      std::max(fresh, faulted);
-  const bool is_coarse = paging.main_system_ns < 100'000'000;
-  return (is_coarse ? probed : std::clamp(in_kernel, probed / most_contention, probed * most_contention)) /
-         fresh;
-}
-
 bool has_measured_time(const Summary& summary) {
   return summary.is_watched && !summary.misses_allocations &&
          std::ranges::all_of(summary.temporaries, [&](const LabelTotal& total) {

@@ -45,13 +45,10 @@ struct Gain {
   Phase recurring;
 };
 
-/// What a fresh page cost this run in wall-clock time, on average.
-double time_per_fresh_page(const Profile& profile);
-
 /// Whether the temporaries' time is known, so that they can be ranked by it.
 bool has_measured_time(const Summary& summary);
 
-/// `summary` is whole otherwise.
+/// `summary` must be complete, apart from its gain.
 Gain estimate_gain(const Summary& summary);
 
 }  // namespace stiva::profiler

@@ -21,11 +21,9 @@ std::string describe_signal(Count signal) {
 /// as deep as the plug-in goes tells the same.
 std::map<std::string, Count> open_calls_of(const Profile& profile) {
   std::map<std::string, Count> open;
-  std::vector<std::size_t> depths;
-  for (const Region& region : profile.regions) {
+  for (const Region& region : profile.regions)
     if (region.open_calls > 0) add_to(open[region.name], region.open_calls);
-    depths.push_back(depths.empty() ? 0 : depths[region.parent] + 1);
-  }
+  const std::vector<std::size_t> depths = depths_of(profile.regions);
   const auto deepest = std::ranges::max_element(depths);
   if (!profile.end && *deepest >= deepest_recorded_region)
     for (Index region = deepest - depths.begin(); region != 0; region = profile.regions[region].parent)

@@ -34,7 +34,8 @@ bool are_all_seen(const Profile& profile) {
 /// Of one call, on average.
 double own_ns(const CallTimes& times) { return share_of(times.own_ns, times.own_count); }
 
-/// It stands for the calls that always came behind other kernels. 0 if all did.
+/// The least own time of any reduction or scan, or 0 if none is known. It is assumed for those that always
+/// had other kernels queued before them.
 double quickest_own_ns(const std::vector<Operation>& operations) {
   double quickest = 0;
   for (const Operation& operation : operations)
@@ -43,7 +44,7 @@ double quickest_own_ns(const std::vector<Operation>& operations) {
   return quickest;
 }
 
-/// Those that Kokkos delivers, and Stiva would deliver sooner.
+/// The waits for a result that Kokkos delivered, and that Stiva would deliver sooner.
 Count waits_for_kokkos(const CallTimes& times) { return times.waits - std::min(times.waits, times.polls); }
 
 /// Kokkos names a kernel that has no label by its type, which tells a reader nothing.

@@ -12,6 +12,7 @@
 #include "command/report/commands.hpp"
 #include "command/report/document.hpp"
 #include "command/report/json_output.hpp"
+#include "command/report/trace.hpp"
 #include "profiler/format/read.hpp"
 
 namespace stiva::profiler {

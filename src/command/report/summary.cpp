@@ -8,6 +8,7 @@
 #include <stiva/detail/support/settings.hpp>
 #include <stiva/detail/support/text.hpp>
 
+#include "command/report/page_faults.hpp"
 #include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
@@ -73,7 +74,7 @@ void Summariser::add(const Profile& profile, Count rank) {
   add_direct(profile, origins, temporaries.loop, page_ns);
   operations_.add(profile, origins, temporaries.loop);
   add_last_moment(profile, rank);
-  add_regions(profile);
+  regions_.add(profile);
   add_copies(profile);
   for (const Fence& fence : profile.fences) {
     Fence& total = fences_[fence.name];
@@ -199,34 +200,6 @@ void Summariser::add_space(const Profile& profile, Index index, Count rank, cons
   sort_largest_first(total.live_at_peak, &Label::bytes_at_peak);
 }
 
-void Summariser::add_regions(const Profile& profile) {
-  std::vector<Index> merged;
-  merged.reserve(profile.regions.size());
-  for (const Region& region : profile.regions) {
-    Index index = 0;
-    if (!merged.empty()) {
-      const Index parent = merged[region.parent];
-      index = region_indices_.try_emplace({parent, region.name}, regions_.size()).first->second;
-      if (index == regions_.size()) {
-        regions_.push_back({region.name, parent, regions_[parent].depth + 1});
-        children_.emplace_back();
-        children_[parent].push_back(index);
-      }
-    }
-    merged.push_back(index);
-    RegionTotal& total = regions_[index];
-    add_to(total.calls, region.calls);
-    add_to(total.time_ns, region.time_ns);
-    add_to(total.fences, region.fences);
-    for (const RegionMemory& memory : region.memory) {
-      add_to(total.allocations, memory.allocations);
-      add_to(total.bytes, memory.bytes);
-      add_to(total.loans, memory.loans);
-      total.peak_bytes = std::max(total.peak_bytes, memory.peak_bytes);
-    }
-  }
-}
-
 void Summariser::add_copies(const Profile& profile) {
   for (const Copy& copy : profile.copies) {
     const std::string& from = profile.spaces[copy.from_space].name;
@@ -238,19 +211,6 @@ void Summariser::add_copies(const Profile& profile) {
       total = {fill ? "fill" : direction_of(from, to), from, copy.from_label, to, copy.to_label};
     add_to(total.count, copy.count);
     add_to(total.bytes, copy.bytes);
-  }
-}
-
-void Summariser::list_regions(Index region, Index parent, std::vector<RegionTotal>& list) const {
-  const Index position = list.size();
-  list.push_back(regions_[region]);
-  list[position].parent = parent;
-  for (const Index child : children_[region]) {
-    const Index child_position = list.size();
-    list_regions(child, position, list);
-    for (const auto figure :
-         {&RegionTotal::allocations, &RegionTotal::bytes, &RegionTotal::loans, &RegionTotal::fences})
-      add_to(list[position].*figure, list[child_position].*figure);
   }
 }
 
@@ -277,7 +237,7 @@ Summary Summariser::finish() {
   rank_temporaries();
   summary_.direct = largest_first(direct_, &LabelTotal::time_ns);
   summary_.labels = largest_first(labels_, &LabelTotal::bytes);
-  list_regions(0, 0, summary_.regions);
+  summary_.regions = regions_.finish();
   std::map<std::string, CopyTotal> directions;
   for (const auto& [key, copy] : copies_) {
     CopyTotal& total = directions[copy.direction];

@@ -10,6 +10,7 @@
 #include "command/report/gain.hpp"
 #include "command/report/notes.hpp"
 #include "command/report/operations.hpp"
+#include "command/report/regions.hpp"
 #include "command/report/temporaries.hpp"
 #include "command/report/totals.hpp"
 #include "profiler/format/profile.hpp"
@@ -53,20 +54,6 @@ struct SpaceTotal {
   Nanoseconds peak_time_ns = 0;
   std::string peak_region;
   std::vector<Label> live_at_peak;  ///< largest first
-};
-
-/// With the regions inside it.
-struct RegionTotal {
-  std::string name;
-  Index parent = 0;
-  std::size_t depth = 0;
-  Count calls = 0;
-  Nanoseconds time_ns = 0;
-  Count allocations = 0;
-  Bytes bytes = 0;
-  Count loans = 0;
-  Count fences = 0;
-  Bytes peak_bytes = 0;  ///< the highest of any memory space and rank
 };
 
 struct CopyTotal {
@@ -126,9 +113,7 @@ class Summariser {
                   double page_ns);
   void add_last_moment(const Profile& profile, Count rank);
   void rank_temporaries();
-  void add_regions(const Profile& profile);
   void add_copies(const Profile& profile);
-  void list_regions(Index region, Index parent, std::vector<RegionTotal>& list) const;
 
   Summary summary_;
   Notes notes_;
@@ -138,12 +123,10 @@ class Summariser {
   std::map<std::tuple<std::string, std::string, Kind>, LabelTotal> labels_;
   std::map<std::tuple<std::string, std::string, std::string>, LabelTotal> direct_;
   std::set<decltype(direct_)::key_type> reused_direct_;
-  std::vector<RegionTotal> regions_{1};
-  std::vector<std::vector<Index>> children_{1};
-  std::map<std::pair<Index, std::string>, Index> region_indices_;
   std::map<std::tuple<std::string, std::string, std::string, std::string, bool>, CopyTotal> copies_;
   std::map<std::string, Fence> fences_;
   OperationSums operations_;
+  RegionSums regions_;
   std::map<std::string, TeamScratchPeak> team_scratch_;
 };
 

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <limits>
 #include <map>
-#include <tuple>
+
+#include "profiler/format/family.hpp"
 
 namespace stiva::profiler {
 namespace {
@@ -18,7 +19,8 @@ bool is_back_end_memory(std::string_view label) {
 
 bool has_one_size(const Tally& tally) { return tally.bytes == tally.count * tally.largest_bytes; }
 
-/// Lasting Views are often made empty, and resized once.
+/// Whether it is allocated again after a free. A lasting View is often made empty and then resized, so one
+/// repeat at another size does not count.
 bool comes_back(const Tally& tally) {
   return tally.freed_count > 0 && tally.repeats > (has_one_size(tally) ? 0 : 1);
 }
@@ -37,12 +39,8 @@ struct Period {
   }
 };
 
-/// A call stack and a label, whatever numbers that has in it.
-using Family = std::tuple<Index, Index, std::string>;
-
-Family family_of(const Temporary& temporary) {
-  return {temporary.sites.empty() ? 0 : temporary.sites.front().stack, temporary.label->space,
-          without_numbers(temporary.label->label)};
+Family family_of_temporary(const Temporary& temporary) {
+  return family_of(*temporary.label, temporary.sites.empty() ? 0 : temporary.sites.front().stack);
 }
 
 MainLoop find_main_loop(const Profile& profile, const std::map<Family, Period>& of_temporaries) {
@@ -81,10 +79,10 @@ Temporaries find_temporaries(const Profile& profile) {
       if (comes_back(site)) found.list.push_back({&label, &site, {&site, 1}, true});
   }
   std::map<Family, Period> periods;
-  for (const Temporary& temporary : found.list) periods[family_of(temporary)].add(*temporary.tally);
+  for (const Temporary& temporary : found.list) periods[family_of_temporary(temporary)].add(*temporary.tally);
   found.loop = find_main_loop(profile, periods);
   for (Temporary& temporary : found.list) {
-    const Period& period = periods[family_of(temporary)];
+    const Period& period = periods[family_of_temporary(temporary)];
     temporary.recurs = period.count == 0 || found.loop.overlaps(period.first_ns, period.last_ns);
   }
   return found;

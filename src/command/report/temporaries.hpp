@@ -7,7 +7,7 @@
 
 #include "profiler/format/profile.hpp"
 
-// The report's judgements. All else in it is measured.
+// Which Views are temporaries, when the main loop runs, and how much scratch would replace them.
 namespace stiva::profiler {
 
 inline bool has_kokkos_prefix(std::string_view label) { return label.starts_with("Kokkos::"); }
@@ -45,7 +45,7 @@ struct Temporaries {
 
 Temporaries find_temporaries(const Profile& profile);
 
-/// What ranks temporaries that were not timed. An allocation's fixed cost is put as a size.
+/// What ranks temporaries that were not timed. It is their bytes, plus 64 KiB for each allocation.
 double cost_of(Count count, Bytes bytes);
 
 /// How large a scratch stack the space would need if the temporaries that recur were scratch too.

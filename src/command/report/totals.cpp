@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "profiler/format/family.hpp"
 #include "profiler/format/sort.hpp"
 
 namespace stiva::profiler {
@@ -73,18 +74,18 @@ std::vector<const SiteTotal*> LabelTotal::sorted_sites() const {
 }
 
 void merge_numbered(std::vector<LabelTotal>& totals) {
-  std::map<std::pair<std::string, std::string>, std::vector<LabelTotal>> families;
+  std::map<std::pair<std::string, std::string>, std::vector<LabelTotal>> groups;
   for (LabelTotal& total : totals) {
-    auto& family = families[{without_numbers(total.label), total.space}];
-    family.push_back(std::move(total));
+    auto& group = groups[{without_numbers(total.label), total.space}];
+    group.push_back(std::move(total));
   }
   totals.clear();
-  for (auto& [key, family] : families) {
+  for (auto& [key, group] : groups) {
     const std::size_t rows =
-        family.size() < least_numbered_labels || key.first.find('*') == std::string::npos ? family.size() : 1;
-    for (std::size_t i = 0; i < rows; ++i) totals.push_back(std::move(family[i]));
-    for (std::size_t i = rows; i < family.size(); ++i) totals.back().merge(family[i]);
-    if (rows < family.size()) totals.back().label = key.first;
+        group.size() < least_numbered_labels || key.first.find('*') == std::string::npos ? group.size() : 1;
+    for (std::size_t i = 0; i < rows; ++i) totals.push_back(std::move(group[i]));
+    for (std::size_t i = rows; i < group.size(); ++i) totals.back().merge(group[i]);
+    if (rows < group.size()) totals.back().label = key.first;
   }
 }
 

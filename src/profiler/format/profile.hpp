@@ -41,18 +41,6 @@ inline Bytes size_on_stack(std::string_view space, Bytes bytes) {
 /// Kokkos' name of a memory space, pinned memory included.
 inline bool is_host_space(std::string_view space) { return space.find("Host") != std::string_view::npos; }
 
-/// "tmp_*" for "tmp_17": a program may make up a new label at every step.
-inline std::string without_numbers(std::string_view label) {
-  std::string pattern;
-  bool is_in_number = false;
-  for (const char letter : label) {
-    const bool is_digit = letter >= '0' && letter <= '9';
-    if (!is_digit || !is_in_number) pattern += is_digit ? '*' : letter;
-    is_in_number = is_digit;
-  }
-  return pattern;
-}
-
 struct Process {
   std::string program;
   std::string host;
@@ -239,6 +227,13 @@ struct Region {
   std::vector<RegionMemory> memory;
   Count open_calls = 0;
 };
+
+/// Of each region in the tree, where the whole run has depth 0.
+inline std::vector<std::size_t> depths_of(const std::vector<Region>& regions) {
+  std::vector<std::size_t> depths(regions.size());
+  for (Index i = 1; i < regions.size(); ++i) depths[i] = depths[regions[i].parent] + 1;
+  return depths;
+}
 
 struct Spans {
   std::vector<Index> region;

@@ -62,15 +62,13 @@ void check_operations(const Profile& profile) {
 
 void check_regions(const Profile& profile) {
   if (profile.regions.empty()) throw BadField{".regions", "must start with the whole run"};
-  std::vector<std::size_t> depths;
-  for (const Region& region : profile.regions) {
-    check_index(region.parent, std::max<std::size_t>(depths.size(), 1), ".regions[].parent");
-    depths.push_back(depths.empty() ? 0 : depths[region.parent] + 1);
-    if (depths.back() > max_region_depth)
-      throw BadField{".regions", "are nested deeper than the limit of 256"};
-    for (const RegionMemory& memory : region.memory)
+  for (Index i = 0; i < profile.regions.size(); ++i) {
+    check_index(profile.regions[i].parent, std::max<Index>(i, 1), ".regions[].parent");
+    for (const RegionMemory& memory : profile.regions[i].memory)
       check_index(memory.space, profile.spaces.size(), ".regions[].memory[].space");
   }
+  if (std::ranges::max(depths_of(profile.regions)) > max_region_depth)
+    throw BadField{".regions", "are nested deeper than the limit of 256"};
   check_spans(profile, profile.spans, ".spans");
 }
 

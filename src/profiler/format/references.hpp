@@ -7,7 +7,8 @@
 
 namespace stiva::profiler {
 
-/// Gathers its path on the way out, which costs a sound file nothing.
+/// Thrown for a damaged value. Each reader that it passes through puts its key in front of `path`, so no path
+/// is built for a sound file.
 struct BadField {
   std::string path;
   const char* fault;

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "profiler/plugin/destination.hpp"
 
-#include <array>
 #include <cerrno>
-#include <charconv>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -20,57 +17,13 @@
 
 #include "profiler/format/environment.hpp"
 #include "profiler/format/write.hpp"
+#include "profiler/plugin/process.hpp"
 #include "support/words.hpp"
 
 namespace stiva::profiler {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-std::optional<Count> number_in(const char* name) {
-  const std::string text = variable(name);
-  Count number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || *end != '\0') return std::nullopt;
-  return number;
-}
-
-/// The launcher's variables tell the rank without MPI, which may not be linked or started.
-void find_rank(Process& process) {
-  constexpr std::array<std::pair<const char*, const char*>, 7> launchers{
-      {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-       {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-       {"PMI_RANK", "PMI_SIZE"},
-       {"PALS_RANKID", "PMI_SIZE"},
-       {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
-       {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
-       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
-  // Slurm gives a batch script itself the rank 0, but no step.
-  const bool is_batch_script = !variable("SLURM_JOB_ID").empty() && variable("SLURM_STEP_ID").empty();
-  for (const auto& [rank, size] : launchers) {
-    if (!number_in(rank) || (is_batch_script && std::string_view(rank) == "SLURM_PROCID")) continue;
-    process.rank = number_in(rank);
-    process.ranks = number_in(size);
-    return;
-  }
-}
-
-Process describe_process() {
-  Process process;
-  std::error_code ignored;
-  process.program = fs::read_symlink("/proc/self/exe", ignored).filename();
-  std::array<char, 256> host{};
-  if (gethostname(host.data(), host.size() - 1) == 0) process.host = host.data();
-  process.pid = getpid();
-  process.start_unix_us = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-  find_rank(process);
-  return process;
-}
 
 bool write_all(int file, std::string_view text) {
   while (!text.empty()) {
@@ -109,8 +62,8 @@ bool replace(const std::string& path, std::string_view text) {
   const int cause = errno;
   unlink(draft.c_str());
   errno = cause;
-  return is_whole && (cause == EBUSY || cause == EPERM) &&
-         overwrite(path, text);  // a mount point, or another's
+  // The file may be a mount point, or belong to another user.
+  return is_whole && (cause == EBUSY || cause == EPERM) && overwrite(path, text);
 }
 
 }  // namespace

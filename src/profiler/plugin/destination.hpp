@@ -7,7 +7,7 @@
 
 namespace stiva::profiler {
 
-/// Which process this is, and the file that its profile goes to. What cannot be written is a warning.
+/// The file that this process' profile goes to. A failure to write it is only a warning.
 class Destination {
  public:
   /// Claims the file at once, with the profile of a run that has only just begun. The one of an earlier run

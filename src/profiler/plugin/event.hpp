@@ -21,9 +21,9 @@ struct Event {
   enum class Type : std::uint8_t {
     Take,
     Release,
-    Initialize,  ///< of the View that was just taken
-    BeginCall,   ///< a reduction, a scan or a copy
-    EndCall,
+    Initialize,      ///< of the View that was just taken
+    BeginOperation,  ///< a reduction, a scan or a copy
+    EndOperation,
     Poll,
     BeginFence,
     EndFence,

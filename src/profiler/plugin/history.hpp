@@ -4,14 +4,9 @@
 #include <vector>
 
 #include "profiler/format/profile.hpp"
+#include "profiler/plugin/level.hpp"
 
 namespace stiva::profiler {
-
-/// What one label has live, or a whole memory space.
-struct Level {
-  Count count = 0;
-  Bytes bytes = 0;
-};
 
 /// The levels of a memory space's labels, with their peak and their course over time. A change costs
 /// constant time and the memory is bounded: time is cut into intervals, each of which keeps its highest

@@ -60,7 +60,7 @@ bool is_gpu(std::uint32_t device) { return device >> 24 == 2 || device >> 24 == 
 
 void begin_kernel(Call call, const char* name, std::uint32_t device) {
   Unwinder unwinder;
-  record({.type = Type::BeginCall,
+  record({.type = Type::BeginOperation,
           .call = call,
           .on_gpu = is_gpu(device),
           .memory = named(name),
@@ -157,7 +157,7 @@ void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to_label, const v
                              SpaceHandle from_space, const char* from_label, const void* from,
                              std::uint64_t bytes) {
   Unwinder unwinder;
-  record({.type = Type::BeginCall,
+  record({.type = Type::BeginOperation,
           .call = Call::Copy,
           .bytes = bytes,
           .memory = memory(to_space, to_label, to),
@@ -165,9 +165,9 @@ void kokkosp_begin_deep_copy(SpaceHandle to_space, const char* to_label, const v
           .stack = unwinder.take()});
 }
 
-void kokkosp_end_deep_copy() { record({.type = Type::EndCall}); }
+void kokkosp_end_deep_copy() { record({.type = Type::EndOperation}); }
 
-// The commonest call of all has no event of its own.
+// This is the commonest call, so it only sets a flag that goes with the thread's next event.
 void kokkosp_begin_parallel_for(const char* name, std::uint32_t device, std::uint64_t* /*handle*/) {
   if (is_view_initialization(text(name))) record({.type = Type::Initialize});
   has_launched = has_launched || is_gpu(device);
@@ -177,13 +177,13 @@ void kokkosp_begin_parallel_reduce(const char* name, std::uint32_t device, std::
   begin_kernel(Call::Reduce, name, device);
 }
 
-void kokkosp_end_parallel_reduce(std::uint64_t /*handle*/) { record({.type = Type::EndCall}); }
+void kokkosp_end_parallel_reduce(std::uint64_t /*handle*/) { record({.type = Type::EndOperation}); }
 
 void kokkosp_begin_parallel_scan(const char* name, std::uint32_t device, std::uint64_t* /*handle*/) {
   begin_kernel(Call::Scan, name, device);
 }
 
-void kokkosp_end_parallel_scan(std::uint64_t /*handle*/) { record({.type = Type::EndCall}); }
+void kokkosp_end_parallel_scan(std::uint64_t /*handle*/) { record({.type = Type::EndOperation}); }
 
 void kokkosp_begin_fence(const char* name, std::uint32_t device, std::uint64_t* handle) {
   *handle = ++fence_count;

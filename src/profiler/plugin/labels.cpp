@@ -18,7 +18,8 @@ Index Labels::find(Index space, Kind kind, std::string_view name) {
     label.label = name;
     label.space = space;
     label.kind = kind;
-    family_of_.emplace_back();
+    levels_.emplace_back();
+    repeats_.emplace_back();
   }
   return index;
 }
@@ -33,8 +34,7 @@ Labels::Key Labels::find_site(Index label, Index stack) {
   const auto [entry, is_new] = sites_.try_emplace(label << 32 | stack, owner.sites.size());
   if (is_new) {
     owner.sites.emplace_back().stack = stack;
-    const std::size_t pattern = std::hash<std::string>{}(without_numbers(owner.label));
-    family_of_[label].push_back(&families_[pattern + (stack << 8 | owner.space)]);
+    repeats_[label].push_back(&families_[family_of(owner, stack)]);
   }
   return {label, entry->second};
 }
@@ -42,9 +42,11 @@ Labels::Key Labels::find_site(Index label, Index stack) {
 void Labels::take(Key key, Bytes bytes, Nanoseconds time, Index region) {
   if (labels_[key.label].freed_count > 0) ++labels_[key.label].repeats;
   if (key.site) {
-    Family& family = *family_of_[key.label][*key.site];
-    if (family.has_freed) ++family.repeats;
+    Repeats& repeats = *repeats_[key.label][*key.site];
+    if (repeats.has_freed) ++repeats.count;
   }
+  ++levels_[key.label].count;
+  levels_[key.label].bytes += bytes;
   update(key, [&](Tally& tally) {
     ++tally.count;
     add_to(tally.bytes, bytes);
@@ -66,7 +68,9 @@ void Labels::release(Key key, Bytes bytes, Nanoseconds lifetime) {
   Label& label = labels_[key.label];
   add_to(label.lifetime_ns, lifetime);
   label.longest_lifetime_ns = std::max(label.longest_lifetime_ns, lifetime);
-  if (key.site) family_of_[key.label][*key.site]->has_freed = true;
+  if (key.site) repeats_[key.label][*key.site]->has_freed = true;
+  --levels_[key.label].count;
+  levels_[key.label].bytes -= bytes;
   update(key, [&](Tally& tally) {
     ++tally.freed_count;
     add_to(tally.freed_bytes, bytes);
@@ -77,8 +81,8 @@ void Labels::describe(Profile& profile) const {
   profile.labels = labels_;
   profile.overflow.labels += overflow_;
   for (Index label = 0; label < labels_.size(); ++label)
-    for (Index site = 0; site < family_of_[label].size(); ++site)
-      profile.labels[label].sites[site].repeats = family_of_[label][site]->repeats;
+    for (Index site = 0; site < repeats_[label].size(); ++site)
+      profile.labels[label].sites[site].repeats = repeats_[label][site]->count;
 }
 
 }  // namespace stiva::profiler

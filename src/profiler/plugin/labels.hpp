@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "profiler/format/family.hpp"
 #include "profiler/format/profile.hpp"
+#include "profiler/plugin/level.hpp"
 #include "profiler/plugin/names.hpp"
 
 namespace stiva::profiler {
@@ -35,6 +38,7 @@ class Labels {
   }
 
   const Label& operator[](Index label) const { return labels_[label]; }
+  Level level(Index label) const { return levels_[label]; }
   std::size_t size() const { return labels_.size(); }
 
   void describe(Profile& profile) const;
@@ -44,20 +48,21 @@ class Labels {
   static constexpr std::size_t max_sites = 16384;
   static constexpr std::size_t max_places = 16;
 
-  /// The sites of one call stack whose labels differ only in their numbers. They repeat each other.
-  struct Family {
+  /// What the sites of one family share.
+  struct Repeats {
     bool has_freed = false;
-    Count repeats = 0;
+    Count count = 0;
   };
 
   static std::uint64_t scope_of(Index space, Kind kind);
 
   std::vector<Label> labels_;
+  std::vector<Level> levels_;
   Names names_{max_labels};
   Count overflow_ = 0;
-  std::unordered_map<std::uint64_t, Index> sites_;    ///< by label and stack
-  std::unordered_map<std::size_t, Family> families_;  ///< by a hash of the stack and the label's pattern
-  std::vector<std::vector<Family*>> family_of_;       ///< of each label's sites
+  std::unordered_map<std::uint64_t, Index> sites_;  ///< by label and stack
+  std::map<Family, Repeats> families_;
+  std::vector<std::vector<Repeats*>> repeats_;  ///< of each label's sites
 };
 
 }  // namespace stiva::profiler

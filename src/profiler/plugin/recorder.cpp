@@ -21,9 +21,9 @@ void Recorder::add(const Event& event) {
         labels_.update(*thread.last_label,
                        [](Tally& tally) { tally.initialized = tally.initialized.value_or(0) + 1; });
       return;
-    case Event::Type::BeginCall:
-      return begin_call(thread, event);
-    case Event::Type::EndCall:
+    case Event::Type::BeginOperation:
+      return begin_operation(thread, event);
+    case Event::Type::EndOperation:
       return operations_.end(thread.operations, event.time);
     case Event::Type::Poll:
       return Operations::poll(thread.operations);
@@ -43,9 +43,9 @@ void Recorder::add(const Event& event) {
     case Event::Type::CallAllocate:
       if (event.memory.address == nullptr) return note_failure(thread, event);
       has_fresh_pages_ = has_fresh_pages_ || event.cost.fresh_pages > 0;
-      return calls_.allocate(event, stacks_.find(event.stack));
+      return allocator_calls_.allocate(event, stacks_.find(event.stack));
     case Event::Type::CallFree:
-      return calls_.free(event);
+      return allocator_calls_.free(event);
     case Event::Type::TeamScratch:
       if (profile_.team_scratch.size() == max_team_labels)
         ++profile_.overflow.labels;
@@ -80,7 +80,7 @@ void Recorder::take(ThreadState& thread, const Event& event) {
   } else {
     ++in_region.allocations;
     add_to(in_region.bytes, bytes);
-    calls_.claim(memory.address, key);
+    allocator_calls_.claim(memory.address, key);
     claim_fences(thread, key);
     thread.operations.note_allocation(time);
   }
@@ -122,16 +122,16 @@ void Recorder::end_life(const Live& live, Nanoseconds time) {
   change_level(live.key.label, live.bytes, false, time);
 }
 
-/// A block is held but not in use, and a loan in use but not held: so neither total has both.
+/// Passes a label's new level on to its space. True at a new peak. A block is held but not in use, and a loan
+/// is in use but not held, so that no total counts the same memory twice.
 bool Recorder::change_level(Index index, Bytes bytes, bool is_taken, Nanoseconds time) {
   const auto changed = [&](std::uint64_t total, std::uint64_t by) {
     return is_taken ? total + by : total - by;
   };
   const Label& label = labels_[index];
   SpaceState& space = spaces_[label.space];
-  Level& level = label_states_[index].level;
-  level = {changed(level.count, 1), changed(level.bytes, bytes)};
-  windows_.change(index, level.bytes, time);
+  const Level level = labels_.level(index);
+  windows_.change(index, is_taken ? level.bytes - bytes : level.bytes + bytes, time);
   if (label.kind == Kind::Scratch)
     space.scratch = changed(space.scratch, size_on_stack(profile_.spaces[label.space].name, bytes));
   const Bytes held = changed(space.history.held(), is_loan(label.kind) ? 0 : bytes);
@@ -141,7 +141,7 @@ bool Recorder::change_level(Index index, Bytes bytes, bool is_taken, Nanoseconds
   }
   first_use_ns_ = first_use_ns_.value_or(time);
   profile_.process.active_ns = time - *first_use_ns_;
-  return space.history.change(label_states_[index].slot, level, held, time);
+  return space.history.change(slots_[index], level, held, time);
 }
 
 void Recorder::note_failure(const ThreadState& thread, const Event& event) {
@@ -155,40 +155,30 @@ void Recorder::note_failure(const ThreadState& thread, const Event& event) {
                   {},
                   0};
   for (Index label = 0; label < labels_.size(); ++label)
-    if (const Level level = label_states_[label].level; level.count > 0)
+    if (const Level level = labels_.level(label); level.count > 0)
       failure.live.push_back({label, level.count, level.bytes});
   sort_largest_first(failure.live, &LiveLabel::bytes);
   failure.live.resize(std::min(failure.live.size(), max_live_at_failure));
-  for (const Direct& direct : calls_.direct()) add_to(failure.direct_bytes, direct.live_bytes);
+  for (const Direct& direct : allocator_calls_.direct()) add_to(failure.direct_bytes, direct.live_bytes);
   profile_.failure = std::move(failure);
 }
 
-void Recorder::begin_call(ThreadState& thread, const Event& event) {
+void Recorder::begin_operation(ThreadState& thread, const Event& event) {
   std::optional<Index> row;
   if (event.call == Call::Copy) {
     thread.last_label.reset();
-    row = copy(event.memory, event.source, event.bytes);
+    row = count_copy(event.memory, event.source, event.bytes);
   }
   operations_.begin(thread.operations, event, stacks_.find(event.stack), row);
 }
 
-Index Recorder::copy(const Memory& to, const Memory& from, Bytes bytes) {
+Index Recorder::count_copy(const Memory& to, const Memory& from, Bytes bytes) {
   const Index from_space = find_space(from.space);
   const Index to_space = find_space(to.space);
   const bool fill =
       from.space == "Host" && names_scalar(from.label) && !labels_.has_allocation(from_space, from.label);
-  const std::uint64_t scope = (from_space * max_spaces + to_space) * 2 + (fill ? 1 : 0);
-  std::string_view from_label = label_of(from_space, from);
-  std::string_view to_label = label_of(to_space, to);
-  std::string_view key = copy_key_.assign(from_label).append(1, '\0').append(to_label);
-  const Index index = copy_names_.find_or_gather(scope, key, profile_.overflow.copies);
-  if (key == other_labels) from_label = to_label = other_labels;
-  if (index == profile_.copies.size())
-    profile_.copies.push_back(
-        {from_space, std::string(from_label), to_space, std::string(to_label), fill, 0, 0});
-  ++profile_.copies[index].count;
-  add_to(profile_.copies[index].bytes, bytes);
-  return index;
+  return copies_.add({from_space, label_of(from_space, from)}, {to_space, label_of(to_space, to)}, fill,
+                     bytes);
 }
 
 /// A loan is an unmanaged View, for which Kokkos has no label.
@@ -273,7 +263,7 @@ Index Recorder::find_space(std::string_view name) {
 
 Labels::Key Recorder::find_label(Index space, const Event& event) {
   const Index label = labels_.find(space, event.kind, event.memory.label);
-  if (label == label_states_.size()) label_states_.push_back({{}, spaces_[space].history.add_label(label)});
+  if (label == slots_.size()) slots_.push_back(spaces_[space].history.add_label(label));
   if (event.kind != Kind::Allocation) return {label, std::nullopt};
   return labels_.find_site(label, stacks_.find(event.stack));
 }
@@ -290,7 +280,7 @@ Profile Recorder::snapshot(Nanoseconds now) const {
   labels_.describe(profile);
   for (Index index = 0; index < labels_.size(); ++index) {
     Label& label = profile.labels[index];
-    const Level level = spaces_[label.space].history.at_peak(label_states_[index].slot);
+    const Level level = spaces_[label.space].history.at_peak(slots_[index]);
     label.count_at_peak = level.count;
     label.bytes_at_peak = level.bytes;
   }
@@ -302,9 +292,10 @@ Profile Recorder::snapshot(Nanoseconds now) const {
   threads.reserve(threads_.size());
   for (const auto& [number, thread] : threads_) threads.push_back(&thread.operations);
   operations_.describe(profile, threads);
+  copies_.describe(profile);
   regions_.describe(profile);
   stacks_.describe(profile);
-  profile.direct = calls_.direct();
+  profile.direct = allocator_calls_.direct();
   profile.windows = windows_.windows();
   return profile;
 }

@@ -9,7 +9,8 @@
 
 #include "profiler/format/fence_names.hpp"
 #include "profiler/format/profile.hpp"
-#include "profiler/plugin/calls.hpp"
+#include "profiler/plugin/allocator_calls.hpp"
+#include "profiler/plugin/copies.hpp"
 #include "profiler/plugin/event.hpp"
 #include "profiler/plugin/history.hpp"
 #include "profiler/plugin/labels.hpp"
@@ -41,7 +42,6 @@ class Recorder {
  private:
   static constexpr std::size_t max_spaces = 32;
   static constexpr std::size_t max_team_labels = 16384;
-  static constexpr std::size_t max_copies = 4096;
   static constexpr std::size_t max_fences = 1024;
   static constexpr std::size_t max_open_fences = 16;
   static constexpr std::size_t max_idle_threads = 4096;
@@ -79,15 +79,10 @@ class Recorder {
     std::set<Count> order;  ///< the events of the live Views, to see whether they end as on a stack
   };
 
-  struct LabelState {
-    Level level;
-    History::Slot slot = 0;
-  };
-
   void take(ThreadState& thread, const Event& event);
   void release(ThreadState& thread, const Event& event);
-  void begin_call(ThreadState& thread, const Event& event);
-  Index copy(const Memory& to, const Memory& from, Bytes bytes);
+  void begin_operation(ThreadState& thread, const Event& event);
+  Index count_copy(const Memory& to, const Memory& from, Bytes bytes);
   void push_region(ThreadState& thread, const Event& event);
   void begin_fence(ThreadState& thread, const Event& event);
   void end_fence(ThreadState& thread, const Event& event);
@@ -110,15 +105,14 @@ class Recorder {
   Regions regions_{threads_[main_thread].regions};
   Stacks stacks_;
   Labels labels_;
-  Calls calls_{labels_};
+  AllocatorCalls allocator_calls_{labels_};
+  Copies copies_;
   Operations operations_;
-  Windows windows_;
+  Windows windows_{labels_};
   std::vector<SpaceState> spaces_;
-  std::vector<LabelState> label_states_;
+  std::vector<History::Slot> slots_;  ///< of each label, in its space's history
   std::vector<FenceCause> fence_causes_;
-  Names copy_names_{max_copies};
   Names fence_names_{max_fences};
-  std::string copy_key_;
 };
 
 }  // namespace stiva::profiler

@@ -6,11 +6,9 @@
 
 namespace stiva::profiler {
 
-void Windows::change(Index label, Bytes bytes, Nanoseconds time) {
-  levels_.resize(std::max<std::size_t>(levels_.size(), label + 1));
+void Windows::change(Index label, Bytes before, Nanoseconds time) {
   if (changes_.size() == length) changes_.pop_front();
-  changes_.push_back({time, label, levels_[label], bytes});
-  levels_[label] = bytes;
+  changes_.push_back({time, label, before, labels_.level(label).bytes});
   ++count_;
   if (count_ >= length && std::has_single_bit(count_)) of_run_ = cut();
   std::erase_if(peaks_due_, [&](const auto& due) {
@@ -38,8 +36,8 @@ Windows::Cut Windows::cut() const {
   Cut result{count_ - changes_.size(), {}, {changes_.begin(), changes_.end()}, {}};
   if (changes_.empty()) return result;
   for (const Change& change : changes_) result.opening.try_emplace(change.label, change.before);
-  for (Index label = 0; label < levels_.size(); ++label)
-    if (levels_[label] > 0) result.opening.try_emplace(label, levels_[label]);
+  for (Index label = 0; label < labels_.size(); ++label)
+    if (const Bytes bytes = labels_.level(label).bytes; bytes > 0) result.opening.try_emplace(label, bytes);
   for (const Span& span : spans_)
     if (span.begin + span.duration >= changes_.front().time) result.spans.push_back(span);
   return result;

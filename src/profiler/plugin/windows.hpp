@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "profiler/format/profile.hpp"
+#include "profiler/plugin/labels.hpp"
 #include "profiler/plugin/regions.hpp"
 
 namespace stiva::profiler {
@@ -15,8 +16,10 @@ namespace stiva::profiler {
 /// length is not known, so a window is cut anew whenever the count of calls, or of changes, has doubled.
 class Windows {
  public:
-  /// `bytes` is what the label has live after it.
-  void change(Index label, Bytes bytes, Nanoseconds time);
+  explicit Windows(const Labels& labels) : labels_(labels) {}
+
+  /// The label's level has just changed, from `before` bytes.
+  void change(Index label, Bytes before, Nanoseconds time);
   /// The last change made a new peak.
   void note_peak(Index space);
   void end_call(const Span& span, const Regions& regions);
@@ -47,8 +50,8 @@ class Windows {
 
   Cut cut() const;
 
+  const Labels& labels_;
   Count count_ = 0;
-  std::vector<Bytes> levels_;
   std::deque<Change> changes_;
   std::deque<Span> spans_;
   Cut of_run_;

@@ -14,10 +14,10 @@ namespace stiva::profiler {
 
 /// Charges the calls beneath Kokkos, such as cudaMalloc and its cudaFree, to the label that Kokkos then
 /// announces for an address in that memory. What Kokkos does not announce is a direct allocation.
-class Calls {
+class AllocatorCalls {
  public:
   /// Adds to the timing of `labels`.
-  explicit Calls(Labels& labels) : labels_(labels) {}
+  explicit AllocatorCalls(Labels& labels) : labels_(labels) {}
 
   void allocate(const Event& event, Index stack);
   void free(const Event& event);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "profiler/plugin/calls.hpp"
+#include "profiler/plugin/allocator_calls.hpp"
 
 #include <algorithm>
 #include <bit>
 
 namespace stiva::profiler {
 
-void Calls::allocate(const Event& event, Index stack) {
+void AllocatorCalls::allocate(const Event& event, Index stack) {
   const std::optional<Index> call =
       call_indices_.find_or_add(std::hash<std::string_view>{}(event.memory.space), event.memory.label);
   if (!call) return;
@@ -21,7 +21,7 @@ void Calls::allocate(const Event& event, Index stack) {
   live_.emplace(event.memory.address, allocation);
 }
 
-void Calls::free(const Event& event) {
+void AllocatorCalls::free(const Event& event) {
   const auto found = live_.find(event.memory.address);
   if (found == live_.end()) return;
   found->second.cost += event.cost;
@@ -29,7 +29,7 @@ void Calls::free(const Event& event) {
   live_.erase(found);
 }
 
-void Calls::claim(const void* address, Labels::Key owner) {
+void AllocatorCalls::claim(const void* address, Labels::Key owner) {
   auto found = live_.upper_bound(address);
   if (found == live_.begin()) return;
   --found;
@@ -41,7 +41,7 @@ void Calls::claim(const void* address, Labels::Key owner) {
   charge_owner(owner, found->second);
 }
 
-void Calls::end(Allocation& allocation) {
+void AllocatorCalls::end(Allocation& allocation) {
   ++idle_like(allocation);
   if (allocation.owner)
     charge_owner(*allocation.owner, allocation);
@@ -49,12 +49,12 @@ void Calls::end(Allocation& allocation) {
     add_direct(freed_, allocation);
 }
 
-void Calls::charge(Timing& timing, const Allocation& allocation) {
+void AllocatorCalls::charge(Timing& timing, const Allocation& allocation) {
   timing.cost += allocation.cost;
   if (allocation.is_reusable) timing.reusable_cost += allocation.cost;
 }
 
-void Calls::charge_owner(Labels::Key owner, Allocation& allocation) {
+void AllocatorCalls::charge_owner(Labels::Key owner, Allocation& allocation) {
   labels_.update(owner, [&](Tally& tally) {
     if (tally.timing) charge(*tally.timing, allocation);
   });
@@ -62,12 +62,12 @@ void Calls::charge_owner(Labels::Key owner, Allocation& allocation) {
 }
 
 /// Four classes for each power of two.
-Count& Calls::idle_like(const Allocation& allocation) {
+Count& AllocatorCalls::idle_like(const Allocation& allocation) {
   const auto shift = static_cast<std::uint64_t>(std::bit_width(allocation.bytes >> 3));
   return idle_[(shift * 8 + (allocation.bytes >> shift)) * max_calls + allocation.call];
 }
 
-Direct& Calls::add_direct(DirectRows& direct, const Allocation& allocation) const {
+Direct& AllocatorCalls::add_direct(DirectRows& direct, const Allocation& allocation) const {
   const std::uint64_t key = allocation.stack * max_calls + allocation.call;
   const auto [entry, is_new] = direct.indices.try_emplace(key, direct.rows.size());
   if (is_new)
@@ -89,7 +89,7 @@ Direct& Calls::add_direct(DirectRows& direct, const Allocation& allocation) cons
   return row;
 }
 
-std::vector<Direct> Calls::direct() const {
+std::vector<Direct> AllocatorCalls::direct() const {
   DirectRows all = freed_;
   for (const auto& [address, allocation] : live_)
     if (!allocation.owner) add_to(add_direct(all, allocation).live_bytes, allocation.bytes);
