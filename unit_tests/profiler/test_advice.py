@@ -53,7 +53,8 @@ class Advice(ProfilerTest):
         self.assertIn('Start with "flux"', self.text())
 
     def test_each_temporary_that_is_worth_an_edit_is_named(self) -> None:
-        self.report_of_one_second((timed("flux", 5000, 1) + timed("slope", 900, 1) + timed("tiny", 1, 1)) * 20)
+        step = timed("flux", 5000, 1) + timed("slope", 900, 1) + timed("tiny", 1, 1)
+        self.report_of_one_second(step * 20)
         third = self.text().split("\n\n")[3]
         self.assertRegex(third, r'(?s)Start with "flux".*\n +"slope", at replay.cpp[^\n]*: a lock$')
 

@@ -231,7 +231,7 @@ class Files(ProfilerTest):
         plugin = shutil.copy(setting("PLUGIN"), self.directory)
         # The first call of this stand-in does not end until the program has said that it is done.
         helper = self.directory / "stiva-symbols"
-        helper.write_text("#!/bin/sh\n[ -e heard ] && exit\necho >started\nread word <said\necho $word >heard")
+        helper.write_text("#!/bin/sh\n[ -e heard ] && exit; echo >started; read x <said; echo $x >heard")
         helper.chmod(0o755)
         script = (
             "mkfifo started said; {"
