@@ -63,7 +63,7 @@ class Buffer {
     requires std::is_convertible_v<typename Buffer<OtherData, MemorySpace, OtherLayout>::value_type (*)[],
                                    value_type (*)[]>
   KOKKOS_FUNCTION Buffer(const Buffer<OtherData, MemorySpace, OtherLayout>& other)
-      : borrower_(other.borrower_), view_(other.view_), is_set_(other.is_set_) {}
+      : state_(other.state_), view_(other.view_), is_set_(other.is_set_) {}
 
   ///@{
   /// A copy shares the memory, and a move leaves nothing behind.
@@ -84,7 +84,7 @@ class Buffer {
   /// Needs pooled_view.hpp.
   template <class Managed = Kokkos::View<DataType, Layout, MemorySpace>>
   Managed owning_view() const {
-    return *this ? detail::ViewOwner<Managed>::adopt(view_, borrower_, false) : Managed();
+    return *this ? detail::ViewOwner<Managed>::adopt(view_, state_, false) : Managed();
   }
 
   ///@{
@@ -97,11 +97,11 @@ class Buffer {
   KOKKOS_FUNCTION explicit operator bool() const { return is_set_; }
 
   /// The elements that realloc can give without other memory.
-  std::size_t capacity() const { return *this ? borrower_->capacity() / sizeof(value_type) : 0; }
+  std::size_t capacity() const { return *this ? state_->capacity() / sizeof(value_type) : 0; }
   /// How many copies and owning Views share the memory.
-  int use_count() const { return *this && borrower_.get() != nullptr ? borrower_->owners() : 0; }
+  int use_count() const { return *this && state_.get() != nullptr ? state_->owners() : 0; }
   /// Empty if it holds nothing.
-  std::string label() const { return std::string(*this ? borrower_->origin().label.text : ""); }
+  std::string label() const { return std::string(*this ? state_->origin().label.text : ""); }
 
   /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that
   /// is large enough, shared with no copy and on the same stream. It always keeps its label, pool and
@@ -110,9 +110,9 @@ class Buffer {
   void realloc(const Exec& exec, const Shape&... shape) {
     static_assert(!std::is_const_v<value_type>,
                   "stiva::Buffer::realloc: a buffer of const values is read-only");
-    const pool::Request origin = borrower_.get() != nullptr ? borrower_->origin() : unnamed();
+    const pool::Request origin = state_.get() != nullptr ? state_->origin() : unnamed();
     const std::size_t bytes = detail::bytes_for<view_type>(origin.label, shape...);
-    void* const memory = use_count() == 1 ? borrower_->resize(detail::StreamOf<Exec>(&exec), bytes) : nullptr;
+    void* const memory = use_count() == 1 ? state_->resize(detail::StreamOf<Exec>(&exec), bytes) : nullptr;
     if (memory != nullptr)
       view_ = detail::wrap<view_type>(memory, shape...);
     else
@@ -121,8 +121,8 @@ class Buffer {
 
   /// Lets go of the memory and of every instance. The label, pool and allocator stay for a later realloc.
   void reset() noexcept {
-    if (borrower_.get() == nullptr) return;
-    borrower_ = detail::BorrowerRef(pool::BufferState::open_empty(borrower_->origin(), borrower_.get()));
+    if (state_.get() == nullptr) return;
+    state_ = detail::BufferRef(pool::BufferState::open_empty(state_->origin(), state_.get()));
     view_ = {};
     is_set_ = false;
   }
@@ -130,13 +130,13 @@ class Buffer {
   /// As ScratchLock::also_used_on, for all copies. Not at the same time as another call on one of them.
   template <class Exec>
   void also_used_on(const Exec& other) const {
-    if (borrower_.get() == nullptr) borrower_ = detail::BorrowerRef(pool::BufferState::open_empty(unnamed()));
-    borrower_->also_used_on(*detail::KeptInstance<Exec>(other).get());
+    if (state_.get() == nullptr) state_ = detail::BufferRef(pool::BufferState::open_empty(unnamed()));
+    state_->also_used_on(*detail::KeptInstance<Exec>(other).get());
   }
 
   /// Exchanges the handles; no value moves.
   KOKKOS_FUNCTION void swap(Buffer& other) noexcept {
-    Kokkos::kokkos_swap(borrower_, other.borrower_);
+    Kokkos::kokkos_swap(state_, other.state_);
     Kokkos::kokkos_swap(view_, other.view_);
     Kokkos::kokkos_swap(is_set_, other.is_set_);
   }
@@ -161,16 +161,16 @@ class Buffer {
                                 .is_buffer = true,
                                 .header_bytes = detail::view_header_bytes<memory_space>,  // for owning_view
                                 .allocator = allocator};
-    detail::BorrowerRef borrower(detail::open_on<pool::BufferState>(exec));
+    detail::BufferRef borrower(detail::open_on<pool::BufferState>(exec));
     borrower->set_pool(detail::impl_of(from));
-    if (borrower_.get() != nullptr) borrower->inherit_from(*borrower_.get());
+    if (state_.get() != nullptr) borrower->inherit_from(*state_.get());
     view_ = detail::wrap<view_type>(borrower->take_buffer(detail::resource_of<memory_space>(), request),
                                     shape...);
-    borrower_ = std::move(borrower);
+    state_ = std::move(borrower);
     is_set_ = true;
   }
 
-  mutable detail::BorrowerRef borrower_;  // an empty buffer may have one, for what realloc must remember
+  mutable detail::BufferRef state_;  // an empty buffer may have one, for what realloc must remember
   view_type view_;
   bool is_set_ = false;
 };

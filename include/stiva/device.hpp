@@ -107,8 +107,8 @@ class Event {
     if constexpr (!detail::is_synchronous<Exec>) {
       detail::require_running();
       mark_ = detail::StreamOf<Exec>(exec).mark();
-      is_event_ = mark_ != nullptr;
-      if (is_event_) return;
+      is_recorded_ = mark_ != nullptr;
+      if (is_recorded_) return;
       if (detail::is_capturing(exec)) throw MisuseError("stiva::Event: the stream is capturing a graph");
       mark_ = std::make_shared<detail::WholeStream<Exec>>(exec);
     }
@@ -127,7 +127,7 @@ class Event {
   /// host instance, and on the portable path.
   template <class Exec>
   void wait_on(const Exec& other) const {
-    if (is_event_ && mark_ != nullptr)
+    if (is_recorded_ && mark_ != nullptr)
       detail::StreamOf<Exec>(other).wait_for(*mark_);
     else
       wait();
@@ -135,7 +135,7 @@ class Event {
 
  private:
   std::shared_ptr<pool::Mark> mark_;
-  bool is_event_ = false;
+  bool is_recorded_ = false;
 };
 
 /// The devices that this process can use; in a build with none, the host. Only the one that Kokkos uses has

@@ -19,12 +19,12 @@ namespace detail {
 /// A buffer's state, on the instance that a StdAllocator keeps.
 using OpenBuffer = pool::BufferState& (*)(const pool::KeptStream* instance);
 
-/// Takes a buffer, and keeps it until end_loan_at its address. Without `opened`, the memory is ready for any
-/// instance, and its end fences.
-STIVA_API void* start_loan(BorrowerRef opened, const Pool& from, pool::MemoryResource& resource,
-                           const pool::Request& request);
+/// Takes a buffer, and keeps it until std_deallocate its address. Without `opened`, the memory is ready for
+/// any instance, and its end fences.
+STIVA_API void* std_allocate(BufferRef opened, const Pool& from, pool::MemoryResource& resource,
+                             const pool::Request& request);
 /// Stops the program if no loan is kept there.
-STIVA_API void end_loan_at(const void* address) noexcept;
+STIVA_API void std_deallocate(const void* address) noexcept;
 
 }  // namespace detail
 
@@ -84,7 +84,7 @@ class StdAllocator {
 
   /// Gives the memory back to the pool. Stops the program if no StdAllocator has lent it.
   void deallocate(T* memory, std::size_t /*count*/) const noexcept {
-    if (memory != nullptr) detail::end_loan_at(static_cast<const void*>(memory));
+    if (memory != nullptr) detail::std_deallocate(static_cast<const void*>(memory));
   }
 
   template <class Other>
@@ -108,9 +108,9 @@ class StdAllocator {
     if (count > PTRDIFF_MAX / size) throw std::bad_array_new_length();
     if (count == 0) return nullptr;
     return static_cast<T*>(
-        detail::start_loan(is_ordered ? detail::BorrowerRef(open_(instance_.get())) : detail::BorrowerRef(),
-                           pool_, detail::resource_of<memory_space>(),
-                           {label, count * size, alignof(T), detail::value_kind<T>(), true}));
+        detail::std_allocate(is_ordered ? detail::BufferRef(open_(instance_.get())) : detail::BufferRef(),
+                             pool_, detail::resource_of<memory_space>(),
+                             {label, count * size, alignof(T), detail::value_kind<T>(), true}));
   }
 
   detail::SharedState<pool::KeptStream> instance_;

@@ -101,7 +101,7 @@ class DevicePatterns final : public pool::PatternEngine {
 
 pool::PatternEngine& KokkosResource::patterns() {
   static Immortal<DevicePatterns> on_device;
-  return is_host_accessible() ? pool::host_patterns() : *on_device;
+  return is_stream_ordered() ? *on_device : pool::host_patterns();
 }
 
 }  // namespace stiva::detail

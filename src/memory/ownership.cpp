@@ -35,7 +35,7 @@ Ownership::List& Ownership::list_of_this_thread() {
   return *(mine = &lists[threads++ % lists.size()]);
 }
 
-Ownership::Ownership(BorrowerRef loan, bool fences, void (*keep_for_ever)(Ownership&))
+Ownership::Ownership(BufferRef loan, bool fences, void (*keep_for_ever)(Ownership&))
     : loan_(std::move(loan)), fences_(fences), keep_for_ever_(keep_for_ever), list_(&list_of_this_thread()) {
   const std::lock_guard lock(list_->mutex);
   next_ = std::exchange(list_->first, this);

@@ -11,9 +11,6 @@
 namespace stiva::detail {
 namespace {
 
-// Inside the class, nvcc 12.2 would take this name for the member function's.
-constexpr bool host_reaches_device = is_host_accessible<DeviceSpace>;
-
 /// HostSpace::deallocate fences every instance. The pool has no need of that, and inside a host kernel it
 /// would never return. So this allocates as HostSpace does, and tells Kokkos Tools the same.
 class HostResource final : public SpaceResource<Kokkos::HostSpace> {
@@ -36,7 +33,7 @@ class HostResource final : public SpaceResource<Kokkos::HostSpace> {
 class DeviceResource final : public SpaceResource<DeviceSpace> {
  public:
   // A host instance could not order the driver's pool.
-  bool has_async_pool() const override { return !host_reaches_device && backend::has_async_pool(); }
+  bool has_async_pool() const override { return !is_host_reachable() && backend::has_async_pool(); }
   void* allocate_async(const pool::Stream& stream, std::size_t bytes) override {
     return backend::allocate_async(static_cast<const DeviceStream&>(stream).exec(), bytes);
   }

@@ -14,7 +14,7 @@ namespace stiva::detail {
 namespace {
 
 struct KeptLoan {
-  BorrowerRef buffer;
+  BufferRef buffer;
   bool fences;
 };
 
@@ -30,16 +30,16 @@ KeptLoans& kept_loans() {
 
 }  // namespace
 
-void* start_loan(BorrowerRef opened, const Pool& from, pool::MemoryResource& resource,
-                 const pool::Request& request) {
+void* std_allocate(BufferRef opened, const Pool& from, pool::MemoryResource& resource,
+                   const pool::Request& request) {
   const bool fences = opened.get() == nullptr;
   if (fences)
-    opened = BorrowerRef(resource.is_host_accessible()
-                             ? open_on<pool::BufferState>(default_instance_of<HostExec>())
-                             : open_on<pool::BufferState>(idle_instance_beside(default_instance())));
+    opened = BufferRef(!resource.is_stream_ordered()
+                           ? open_on<pool::BufferState>(default_instance_of<HostExec>())
+                           : open_on<pool::BufferState>(idle_instance_beside(default_instance())));
   // A container that ends after finalize still walks its nodes and destroys its elements, unless they are
   // numbers.
-  opened->outlives_close_all = resource.is_host_accessible() && request.values == pool::ValueKind::Other;
+  opened->outlives_close_all = !resource.is_stream_ordered() && request.values == pool::ValueKind::Other;
   opened->set_pool(impl_of(from));
   void* const memory = opened->take_buffer(resource, request);
   if (fences && loans_queue_work()) opened->stream().wait();
@@ -48,7 +48,7 @@ void* start_loan(BorrowerRef opened, const Pool& from, pool::MemoryResource& res
   return memory;
 }
 
-void end_loan_at(const void* address) noexcept {
+void std_deallocate(const void* address) noexcept {
   std::unique_lock lock(kept_loans().mutex);
   const auto entry = kept_loans().by_address.find(address);
   if (entry == kept_loans().by_address.end()) {

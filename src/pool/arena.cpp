@@ -15,10 +15,10 @@ void Arena::set_peak(std::size_t peak) {
 Chunk* Arena::place(bool in_small, std::size_t span, std::uint64_t lock, std::size_t largest_block) {
   const std::uint64_t innermost = scratch.newest().innermost_lock;
   Chunk* const chunk =
-      (in_small ? small_ : large_).cut(span, lock == buffer || lock < innermost, largest_block);
+      (in_small ? small_ : large_).cut(span, lock == no_lock || lock < innermost, largest_block);
   if (chunk == nullptr) return nullptr;
-  enlist(*chunk, span, std::max(lock, innermost), in_small, lock == buffer);
-  has_lent_scratch_ |= lock != buffer;
+  enlist(*chunk, span, std::max(lock, innermost), in_small, lock == no_lock);
+  has_lent_scratch_ |= lock != no_lock;
   if (lent_ > peak_) set_peak(lent_);
   return chunk;
 }

@@ -13,8 +13,8 @@ struct Shard;
 /// or give up. SpacePool gets them. The shard's mutex guards it.
 class Arena : public std::enable_shared_from_this<Arena> {
  public:
-  /// In the place of a lock's number, which counts up from 1 as a thread makes locks.
-  static constexpr std::uint64_t buffer = 0;
+  /// The lock number of a buffer. Each thread numbers its locks from 1, in the order that it makes them.
+  static constexpr std::uint64_t no_lock = 0;
 
   /// A block to get, after freeing others.
   struct Growth {

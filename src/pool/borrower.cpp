@@ -76,7 +76,7 @@ void* Borrower::take(MemoryResource& resource, const Request& request) {
 
 // This stream may still be working on a new loan for its previous borrower, unless the pool has waited.
 bool Borrower::must_order(const KeptStream& other, const MemoryResource& resource) const {
-  return !resource.is_host_accessible() && other.id() != id() &&
+  return resource.is_stream_ordered() && other.id() != id() &&
          (other.id() != synchronous || resource.is_host_reachable());
 }
 

@@ -138,7 +138,7 @@ void Checker::note_poisoned_indices(const Chunk& loan, bool is_released) const {
   } else if (has_named_one) {
     return;
   }
-  set_crash_hint(hint + '\n', !resource_.is_host_accessible());
+  set_crash_hint(hint + '\n', resource_.is_stream_ordered());
 }
 
 void Checker::block_removed(const Block& block) {
@@ -168,7 +168,7 @@ std::vector<Checker::Expectation> Checker::reclaim(std::byte* begin, std::byte* 
 
 void Checker::check_and_fill(const Stream* stream, const std::vector<Expectation>& checks,
                              const std::vector<MemoryRange>& writes) {
-  const bool is_immediate = stream == nullptr || resource_.is_host_accessible();
+  const bool is_immediate = stream == nullptr || !resource_.is_stream_ordered();
   // Held until the checks are queued, so that finish() on another thread forgets no check too early.
   const std::lock_guard lock(queued().mutex);
   const std::uint64_t first_tag = queued().next_tag;
@@ -187,7 +187,7 @@ void Checker::check_and_fill(const Stream* stream, const std::vector<Expectation
 }
 
 void Checker::finish(const Stream* stream) {
-  if (stream == nullptr || resource_.is_host_accessible()) return;
+  if (stream == nullptr || !resource_.is_stream_ordered()) return;
   const StreamId id = stream->id();
   std::unique_lock lock(queued().mutex);
   const std::uint64_t end_tag = queued().next_tag;

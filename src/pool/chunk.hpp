@@ -86,7 +86,7 @@ struct Chunk {
   Arena* arena = nullptr;
   Chunk* stacked = nullptr;  ///< the Views on top of the loan, newest first
   std::byte *begin = nullptr, *end = nullptr;
-  Chunk *below = this, *above = this;  ///< by address, in a ring through the block's rim
+  Chunk *below = this, *above = this;  ///< by address, in a ring through the block's sentinel
   Chunk *older = this, *newer = this;  ///< by age, in a ring through the head of a ChunkList
   std::uint64_t innermost_lock = 0;    ///< the highest lock number among this scratch and the older
   std::size_t room = 0;                ///< for stacked Views; see Arena::open_stack
@@ -114,9 +114,9 @@ struct Block {
   std::size_t size = 0;
   std::size_t number = 0;  ///< in its heap, by age
   /// Stands for all that is outside: it ends where the aligned memory begins, and begins where that ends.
-  Chunk rim;
+  Chunk sentinel;
 
-  bool is_empty() const { return rim.above == &rim; }
+  bool is_empty() const { return sentinel.above == &sentinel; }
 };
 
 using Blocks = std::vector<std::unique_ptr<Block>>;

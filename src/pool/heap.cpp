@@ -8,7 +8,7 @@ namespace {
 constexpr int most_candidates = 8;
 
 GapIndex::key_type key_of_gap(const Chunk& below) {
-  return {below.gap(), below.block->number, static_cast<std::size_t>(below.end - below.block->rim.end)};
+  return {below.gap(), below.block->number, static_cast<std::size_t>(below.end - below.block->sentinel.end)};
 }
 
 }  // namespace
@@ -60,20 +60,20 @@ void Heap::unindex_around(Chunk& chunk) noexcept {
 void Heap::add(std::unique_ptr<Block> block) {
   Block& added = *blocks_.emplace_back(std::move(block));
   added.number = blocks_added_++;
-  added.rim.block = &added;
+  added.sentinel.block = &added;
   capacity_ += added.size;
   index_top();
-  top_ = &added.rim;
+  top_ = &added.sentinel;
 }
 
 void Heap::move_empty_blocks_to(Blocks& removed, std::size_t at_least, std::size_t at_most,
                                 std::size_t count) {
   removed.reserve(removed.size() + blocks_.size());
   for (auto& block : blocks_) {
-    if (count == 0 || !block->is_empty() || !suits(block->rim, at_least, at_most)) continue;
+    if (count == 0 || !block->is_empty() || !suits(block->sentinel, at_least, at_most)) continue;
     --count;
-    move_top_to(block->rim);
-    top_ = &nowhere_;
+    move_top_to(block->sentinel);
+    top_ = &no_gap_;
     capacity_ -= block->size;
     removed.push_back(std::move(block));
   }

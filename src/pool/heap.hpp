@@ -71,12 +71,12 @@ class Heap {
   void unindex(Chunk& below) noexcept;
 
   ChunkStore& store_;
-  Chunk* top_ = &nowhere_;
+  Chunk* top_ = &no_gap_;
   GapIndex index_;
   std::size_t capacity_ = 0;
   std::size_t blocks_added_ = 0;
   Blocks blocks_;
-  Chunk nowhere_;  // has no gap
+  Chunk no_gap_;  // has no gap
 };
 
 }  // namespace stiva::pool

@@ -25,7 +25,7 @@ class STIVA_API MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   /// Memory that the host can touch belongs to no device.
   SpacePool& space(MemoryResource& resource, int device) {
-    if (resource.is_host_accessible()) device = 0;
+    if (!resource.is_stream_ordered()) device = 0;
     for (SpacePool* found = first_.load(std::memory_order_acquire); found != nullptr; found = found->next)
       if (&found->resource == &resource && found->device == device) return *found;
     return add_space(resource, device);

@@ -29,7 +29,7 @@ Observers::Observers(MemoryResource& resource, const PoolOptions& options) : res
   if (!options.is_observed) return;
   if (options.check) checker_.emplace(resource);
   profiler_ = find_in_program<LoanHook>(loan_hook_name);
-  has_asan_ = resource.is_host_accessible() && asan().poison != nullptr;
+  has_asan_ = !resource.is_stream_ordered() && asan().poison != nullptr;
   // The checker's own kernels write outside the loans.
   if (!options.check) sanitizer_ = resource.sanitizer();
   if (checker_ || has_asan_ || sanitizer_ != nullptr) guard_ = resource.alignment();

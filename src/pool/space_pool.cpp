@@ -39,7 +39,7 @@ void* SpacePool::take(Borrower& borrower, const Request& request) {
   const std::size_t front = guard + round_up(request.header_bytes, granule_);
   const std::size_t size = front + (alignment - granule_) + request.bytes + guard;
   const std::size_t span = round_up(size, granule_);
-  const std::uint64_t number = request.is_buffer ? Arena::buffer : borrower.number_;
+  const std::uint64_t number = request.is_buffer ? Arena::no_lock : borrower.number_;
 
   Shard& shard = shards.mine(*this, options_.smallest_block);
   ShardLock lock(shard.mutex);
@@ -70,7 +70,7 @@ void* SpacePool::take(Borrower& borrower, const Request& request) {
 [[gnu::noinline]] Chunk& SpacePool::wait_or_grow(Arena& arena, const Stream& stream, const Request& request,
                                                  std::size_t span, std::uint64_t lock) {
   // The host should be able to fill such a buffer while the stream reads an earlier one.
-  const bool is_host_buffer = request.is_buffer && resource.is_host_accessible();
+  const bool is_host_buffer = request.is_buffer && !resource.is_stream_ordered();
   for (free_ready(arena, &stream);; wait_for_oldest(arena, stream)) {
     const bool has_pending = !arena.pending.empty();
     if (arena.pending_count >= most_pending) continue;
@@ -112,7 +112,7 @@ void* SpacePool::take(Borrower& borrower, const Request& request) {
 PendingWork SpacePool::pending_work_of(const Borrower& borrower) const {
   PendingWork work;
   const Stream& stream = borrower.stream();
-  if (resource.is_host_accessible() && key_of(borrower.id()) != synchronous && !stream.is_idle()) {
+  if (!resource.is_stream_ordered() && key_of(borrower.id()) != synchronous && !stream.is_idle()) {
     if (auto mark = stream.mark()) work.marks.push_back(std::move(mark));
     work.is_unmarked = work.marks.empty();
   }
@@ -163,7 +163,7 @@ void SpacePool::release_unpooled(Borrower& borrower) {
 
 void SpacePool::resize(Chunk& loan, const Stream& stream, std::size_t bytes) {
   // The host may write as soon as this returns.
-  if (resource.is_host_accessible() && !stream.is_idle()) stream.wait();
+  if (!resource.is_stream_ordered() && !stream.is_idle()) stream.wait();
   observers_.released(loan);
   observers_.finished(loan, &stream);
   observers_.finish_checks(&stream);
@@ -208,7 +208,7 @@ void SpacePool::wait_for_oldest(Arena& arena, const Stream& stream) {
     if (is_unmarked) stream.wait();
     for (const Chunk* chunk = chunks; chunk != nullptr; chunk = chunk->next)
       for (const auto& mark : chunk->pending.marks)
-        resource.is_host_accessible() ? mark->wait() : stream.wait_for(*mark);
+        resource.is_stream_ordered() ? stream.wait_for(*mark) : mark->wait();
   }
   free_finished(arena, chunks, &stream);
 }

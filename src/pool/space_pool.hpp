@@ -102,8 +102,7 @@ class SpacePool {
     return data;
   }
   bool is_ordered_by_stream(const Borrower& borrower) const {
-    return borrower.others_.empty() &&
-           (key_of(borrower.id()) == synchronous || !resource.is_host_accessible());
+    return borrower.others_.empty() && (key_of(borrower.id()) == synchronous || resource.is_stream_ordered());
   }
   static bool is_pooled_in(const Chunk* loan, const Arena& arena) {
     return loan != nullptr && loan->arena == &arena && loan->block != nullptr;

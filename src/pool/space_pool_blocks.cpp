@@ -36,8 +36,9 @@ Upstream::Allocation SpacePool::add_block(Arena& arena, const Stream& stream, co
     if (got.memory == nullptr) return got;
     block->allocation = got.memory;
     block->size = got.size;
-    block->rim.end = align_up(got.memory, granule_);
-    block->rim.begin = block->rim.end + (got.memory + got.size - block->rim.end) / granule_ * granule_;
+    block->sentinel.end = align_up(got.memory, granule_);
+    block->sentinel.begin =
+        block->sentinel.end + (got.memory + got.size - block->sentinel.end) / granule_ * granule_;
     const MemoryRange zeros{.begin = got.memory, .bytes = got.size, .is_written = true};
     if (options_.zeroes_blocks) resource.patterns().check_and_fill(&stream, {&zeros, 1});
     observers_.block_added(*block);
@@ -58,7 +59,7 @@ bool SpacePool::adopt_block(Arena& arena, std::size_t span) {
     const std::size_t peak = std::max(now.peak, now.in_use + span);
     if (now.reserved + span <= peak + peak / 4) return false;
     // A block that the host can touch is empty only once its work is done, so any stream may have it.
-    const bool suits_any_stream = resource.is_host_accessible();
+    const bool suits_any_stream = !resource.is_stream_ordered();
     for (Shard* shard : shards.all()) {
       const ShardLock lock(shard->mutex);
       for (const ArenaPtr& donor : std::vector(shard->arenas)) {

@@ -36,7 +36,7 @@ class SimulatedDevice::Point final : public pool::Mark {
 };
 
 SimulatedDevice::SimulatedDevice(Traits traits)
-    : MemoryResource("Cuda", device_alignment, traits.is_host_accessible), traits_(traits) {}
+    : MemoryResource("Cuda", device_alignment, !traits.is_host_accessible), traits_(traits) {}
 
 SimulatedDevice::~SimulatedDevice() {
   SimulatedDevice::wait_for_all_streams();
@@ -126,7 +126,7 @@ void SimulatedDevice::wait_for_all_streams() {
 }
 
 void SimulatedDevice::check_and_fill(const pool::Stream* stream, std::span<const pool::MemoryRange> ranges) {
-  if (stream == nullptr || is_host_accessible()) return pool::host_patterns().check_and_fill(nullptr, ranges);
+  if (stream == nullptr || !is_stream_ordered()) return pool::host_patterns().check_and_fill(nullptr, ranges);
   for (const pool::MemoryRange& range : ranges)
     static_cast<const Stream*>(stream)->queue(
         range.begin, range.bytes, [range] { pool::host_patterns().check_and_fill(nullptr, {&range, 1}); });

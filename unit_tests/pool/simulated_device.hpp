@@ -38,7 +38,7 @@ class SimulatedDevice : public pool::MemoryResource, private pool::PatternEngine
   /// Fails the test if queued work would still touch the memory.
   void deallocate(const char* label, void* memory, std::size_t bytes) override;
   void wait_for_all_streams() override;
-  bool is_host_reachable() const override { return is_host_accessible() || traits_.is_unified; }
+  bool is_host_reachable() const override { return !is_stream_ordered() || traits_.is_unified; }
   bool has_async_pool() const override { return traits_.has_async_pool; }
   void* allocate_async(const pool::Stream& stream, std::size_t bytes) override;
   void deallocate_async(const pool::Stream& stream, void* memory) override;

@@ -166,7 +166,7 @@ class Model {
   void use(std::mt19937& random, ModelLock& lock, ModelLoan loan, std::size_t bytes_beside = 0) {
     loan.tag = static_cast<unsigned char>(random());
     note_lent(loan, bytes_beside);
-    if (rig.device.is_host_accessible())
+    if (!rig.device.is_stream_ordered())
       std::memset(loan.begin(), loan.tag, loan.span());
     else
       lock.user->write(loan.begin(), loan.span(), loan.tag);

@@ -16,7 +16,7 @@ INSTANTIATE_TEST_SUITE_P(On, Streams, device_kinds(), device_kind_name);
 void use(Rig& rig, const SimulatedStream& stream, bool is_buffer, std::size_t bytes, unsigned char value) {
   Lock lock(rig, stream);
   void* const memory = is_buffer ? lock.take_buffer(bytes) : lock.take(bytes);
-  if (rig.device.is_host_accessible())
+  if (!rig.device.is_stream_ordered())
     std::memset(memory, value, bytes);
   else
     stream.write(memory, bytes, value);

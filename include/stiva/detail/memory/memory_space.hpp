@@ -38,9 +38,9 @@ class SpaceResource : public KokkosResource {
  public:
   SpaceResource()
       : KokkosResource(MemorySpace::name(), is_plain_host ? host_alignment : 256,
-                       !is_device_memory<MemorySpace>) {}
+                       is_device_memory<MemorySpace>) {}
 
-  bool is_host_reachable() const override { return detail::is_host_accessible<MemorySpace>; }
+  bool is_host_reachable() const override { return is_host_accessible<MemorySpace>; }
 
   // From the space, not as a View, whose header would move the block off the start of its allocation.
   void* allocate([[maybe_unused]] const pool::Stream& stream, const char* label, std::size_t bytes) override {

@@ -18,7 +18,7 @@ class STIVA_API Ownership {
  public:
   /// Kokkos aborts when a record's last View ends after finalize. So finalize calls `keep_for_ever` on each
   /// that is left, which must count one more View.
-  Ownership(BorrowerRef loan, bool fences, void (*keep_for_ever)(Ownership&));
+  Ownership(BufferRef loan, bool fences, void (*keep_for_ever)(Ownership&));
   Ownership(const Ownership&) = delete;
 
   /// Fences if it should, and lets go of the loan.
@@ -29,7 +29,7 @@ class STIVA_API Ownership {
   struct List;
   static List& list_of_this_thread();
 
-  BorrowerRef loan_;
+  BufferRef loan_;
   bool fences_;
   void (*keep_for_ever_)(Ownership&);
   List* list_;

@@ -44,7 +44,7 @@ class PooledRecord final : public Kokkos::Impl::SharedAllocationRecord<MemorySpa
  public:
   using Header = std::remove_cvref_t<decltype(*std::declval<Base>().head())>;
 
-  PooledRecord(BorrowerRef loan, bool fences, const void* data, std::size_t bytes)
+  PooledRecord(BufferRef loan, bool fences, const void* data, std::size_t bytes)
       : Base(
 #ifdef KOKKOS_ENABLE_DEBUG
             root(),
@@ -92,7 +92,7 @@ class PooledRecord final : public Kokkos::Impl::SharedAllocationRecord<MemorySpa
 template <class Managed>
 struct ViewOwner {
   /// `unowned`, as a View that keeps `loan` alive. If it `fences`, it does so when its last copy ends.
-  static Managed adopt(const Managed& unowned, const BorrowerRef& loan, bool fences,
+  static Managed adopt(const Managed& unowned, const BufferRef& loan, bool fences,
                        const Pool* pool = nullptr) {
     static_assert(
         CanBeOwned<Managed>,

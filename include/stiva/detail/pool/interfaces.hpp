@@ -58,17 +58,18 @@ class Sanitizer;
 /// A memory space.
 class STIVA_API MemoryResource {
  public:
-  MemoryResource(std::string name, std::size_t alignment, bool is_host_accessible)
-      : name_(std::move(name)), alignment_(alignment), is_host_accessible_(is_host_accessible) {}
+  MemoryResource(std::string name, std::size_t alignment, bool is_stream_ordered)
+      : name_(std::move(name)), alignment_(alignment), is_stream_ordered_(is_stream_ordered) {}
   virtual ~MemoryResource() = default;
 
   const std::string& name() const { return name_; }
   /// Of every loan; a power of two.
   std::size_t alignment() const { return alignment_; }
-  /// Whether the host may use a new loan at once, so that no stream's order can protect it.
-  bool is_host_accessible() const { return is_host_accessible_; }
-  /// Also true of a device's own memory that the host can reach.
-  virtual bool is_host_reachable() const { return is_host_accessible_; }
+  /// True for a device's own memory, which is reused in the order of its stream. The host may write to any
+  /// other memory as soon as it is lent, so that is reused only after its earlier work is done.
+  bool is_stream_ordered() const { return is_stream_ordered_; }
+  /// True for all memory that is not stream-ordered, and for a device's own on MI300A and Grace Hopper.
+  virtual bool is_host_reachable() const { return !is_stream_ordered_; }
 
   /// On the stream's device. Null when memory has run out.
   virtual void* allocate(const Stream& stream, const char* label, std::size_t bytes) = 0;
@@ -91,7 +92,7 @@ class STIVA_API MemoryResource {
  private:
   std::string name_;
   std::size_t alignment_;
-  bool is_host_accessible_;
+  bool is_stream_ordered_;
 };
 
 }  // namespace stiva::pool

@@ -88,7 +88,7 @@ class SharedState {
 };
 
 /// A share in a buffer's loan.
-using BorrowerRef = SharedState<pool::BufferState>;
+using BufferRef = SharedState<pool::BufferState>;
 
 /// Keeps an instance until the last copy ends or Kokkos is finalized, whichever comes first.
 template <class Exec>
