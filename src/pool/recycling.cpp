@@ -105,6 +105,12 @@ struct Recycling {
     buffer.origin_pool_.reset();
     buffer.outlives_close_all = false;
   }
+  /// For close_all(). The handles live on, and may still be asked for the label that the loan held.
+  static void release_early(BufferState& buffer) {
+    buffer.remember(buffer.origin());
+    buffer.release();
+  }
+
   [[gnu::noinline]] static void end_rarely_used(Borrower& borrower) noexcept {
     for (KeptStream* other : borrower.others_)
       if (other->unshare()) recycle(*other);
@@ -140,7 +146,7 @@ void close_all() {
   // Loans wait for other streams, so all loans end first.
   for (Borrower& lock : locks.all) lock.release();
   for (BufferState& buffer : buffers.all)
-    if (!buffer.outlives_close_all) buffer.release();
+    if (!buffer.outlives_close_all) Recycling::release_early(buffer);
   for (StreamHolder& kept : streams.all) kept.close_stream();
   for (StreamHolder& lock : locks.all) lock.close_stream();
   for (StreamHolder& buffer : buffers.all) buffer.close_stream();

@@ -71,6 +71,16 @@ TEST(Buffers, ResizeInPlaceOnTheirOwnStreamOnly) {
   EXPECT_EQ(rig.usage().peak, MiB);
 }
 
+TEST(Buffers, KeepTheirLabelThroughFinalize) {
+  Rig rig;
+  Lock(rig).take({.label = "had the same state earlier", .bytes = 0, .is_buffer = true});
+  Lock buffer(rig);
+  buffer.take({.label = "mine", .bytes = 100, .is_buffer = true});
+  pool::close_all();
+  EXPECT_EQ(rig.usage().in_use, 0U);
+  EXPECT_EQ(buffer.buffer().origin().label.text, "mine");
+}
+
 TEST(Buffers, CanHaveAnAllocationOfTheirOwn) {
   Rig rig({.has_async_pool = true});
   for (const Allocator allocator : {Allocator::Async, Allocator::Direct}) {

@@ -3,7 +3,6 @@
 #include <functional>
 #include <thread>
 
-#include "pool/memory_pool.hpp"
 #include "rig.hpp"
 
 namespace stiva::test {
