@@ -31,7 +31,19 @@ namespace detail {
 struct the_buffer_must_outlive_its_view_so_give_it_a_name;
 template <class Managed>
 struct ViewOwner;  // needs <stiva/pooled_view.hpp>
-struct PooledViews;
+
+/// For `bytes` of a View's values in MemorySpace, with room for the header that an owning View may need.
+template <class View, class MemorySpace>
+pool::Request buffer_request(const Label& label, std::size_t bytes, Allocator allocator) {
+  // Member by member: a wide copy of the Label would stall on the caller's narrow stores.
+  return {.label = {label.text, label.file, label.line},
+          .bytes = bytes,
+          .alignment = alignof(typename View::value_type),
+          .values = pooled_value_kind<View>(),
+          .is_buffer = true,
+          .header_bytes = view_header_bytes<MemorySpace>,
+          .allocator = allocator};
+}
 
 }  // namespace detail
 
@@ -144,7 +156,6 @@ class Buffer {
  private:
   template <class, class, class>
   friend class Buffer;
-  friend struct detail::PooledViews;
 
   static pool::Request unnamed() { return {"buffer", 0}; }
 
@@ -154,19 +165,14 @@ class Buffer {
             const Shape&... shape) {
     static_assert(detail::can_lend<Exec, memory_space>,
                   "stiva::Buffer: a host instance cannot order device memory; pass a device instance");
-    const pool::Request request{.label = {label.text, label.file, label.line},  // whole, the copy would stall
-                                .bytes = detail::bytes_for<view_type>(label, shape...),
-                                .alignment = alignof(value_type),
-                                .values = detail::pooled_value_kind<view_type>(),
-                                .is_buffer = true,
-                                .header_bytes = detail::view_header_bytes<memory_space>,  // for owning_view
-                                .allocator = allocator};
-    detail::BufferRef borrower(detail::open_on<pool::BufferState>(exec));
-    borrower->set_pool(detail::impl_of(from));
-    if (state_.get() != nullptr) borrower->inherit_from(*state_.get());
-    view_ = detail::wrap<view_type>(borrower->take_buffer(detail::resource_of<memory_space>(), request),
-                                    shape...);
-    state_ = std::move(borrower);
+    const pool::Request request = detail::buffer_request<view_type, memory_space>(
+        label, detail::bytes_for<view_type>(label, shape...), allocator);
+    detail::BufferRef state(detail::open_on<pool::BufferState>(exec));
+    state->set_pool(detail::impl_of(from));
+    if (state_.get() != nullptr) state->inherit_from(*state_.get());
+    view_ =
+        detail::wrap<view_type>(state->take_buffer(detail::resource_of<memory_space>(), request), shape...);
+    state_ = std::move(state);
     is_set_ = true;
   }
 

@@ -44,6 +44,15 @@ struct OwnedView<Exec, View> {
 template <class V>
 concept DualViewKind = requires(V& dual) { dual.modify_host(); };
 
+/// The instance that chooses the device of a pooled View.
+template <class Exec>
+const DeviceExec& device_or_default([[maybe_unused]] const Exec& exec) {
+  if constexpr (is_device<Exec>)
+    return exec;
+  else
+    return default_instance();
+}
+
 struct PooledViews {
   template <class View, class Space = typename View::memory_space, class Options, class... Shape>
   static View make(const Options& options, const Label& label, const Shape&... shape) {
@@ -55,19 +64,12 @@ struct PooledViews {
 
     const std::size_t bytes = bytes_for<View>(label, shape...);
     // In Kokkos a View of no elements is allocated too.
-    const std::size_t count = std::max<std::size_t>(bytes / sizeof(Value), 1);
-    const BufferSource source(options.pool != nullptr ? *options.pool : global_pool());
-    Buffer<Value*, Space> memory;
-    if constexpr (is_device<Exec> && is_device_memory<Space>) {
-      const DeviceExec& idle = idle_instance_beside(exec);
-      memory = {idle, source, label, count};
-      if (loans_queue_work()) DeviceStream(&idle).wait();
-    } else {
-      memory = {default_instance_of<HostExec>(), source, label, count};
-    }
-    View view =
-        ViewOwner<View>::adopt(wrap<View>(memory.data(), shape...), memory.borrower_, true, options.pool);
-
+    const pool::Request request =
+        buffer_request<View, Space>(label, std::max(bytes, sizeof(Value)), Allocator::Default);
+    const BufferLoan loan = take_for_any_instance(
+        device_or_default(exec), impl_of(options.pool != nullptr ? *options.pool : global_pool()),
+        resource_of<Space>(), request);
+    View view = ViewOwner<View>::adopt(wrap<View>(loan.memory, shape...), loan.state, true, options.pool);
     if constexpr (Options::zeroes) zero(exec, view, bytes);
     // Given no instance, Kokkos waits for a device even where it has nothing to zero.
     constexpr bool has_wait = Options::zeroes || (!Options::has_instance && !is_host_accessible<Space>);

@@ -7,13 +7,42 @@
 #include <mutex>
 
 #include <stiva/detail/backend/device.hpp>
+#include <stiva/detail/support/settings.hpp>
 
 #include "support/immortal.hpp"
 #include "support/spin_mutex.hpp"
 
 namespace stiva::detail {
 
-/// Threads take turns with several lists, so that few of them share one.
+namespace {
+
+/// An instance on the same device that never has work, and that lasts until finalize. Memory that is borrowed
+/// on it, and released after a fence, is ready for any stream.
+const DeviceExec& idle_instance_beside(const DeviceExec& exec) {
+  static Immortal<std::mutex> mutex;
+  static Immortal<std::map<int, KeptInstance<DeviceExec>>> by_device;
+  require_running();
+  const int device = DeviceStream(&exec).device();
+  const std::lock_guard lock(*mutex);
+  KeptInstance<DeviceExec>& kept = (*by_device)[device];
+  if (!kept.is_open()) kept = KeptInstance<DeviceExec>(backend::create_instance(exec, Priority::Default));
+  return kept.exec();
+}
+
+}  // namespace
+
+BufferLoan take_for_any_instance(const DeviceExec& beside, const std::shared_ptr<pool::MemoryPool>& from,
+                                 pool::MemoryResource& resource, const pool::Request& request) {
+  BufferRef state(resource.is_stream_ordered() ? open_on<pool::BufferState>(idle_instance_beside(beside))
+                                               : open_on<pool::BufferState>(default_instance_of<HostExec>()));
+  state->set_pool(from);
+  void* const memory = state->take_buffer(resource, request);
+  // STIVA_CHECK's poison and the driver's pool are the only work that a loan queues.
+  if (settings().check || settings().allocator == Allocator::Async) state->stream().wait();
+  return {std::move(state), memory};
+}
+
+/// The live owners, for finalize. Threads are spread over several lists, so that few of them share a mutex.
 struct alignas(64) Ownership::List {
   SpinMutex mutex;
   Ownership* first = nullptr;
@@ -53,16 +82,5 @@ void Ownership::end() noexcept {
 }
 
 std::string Ownership::label() const { return std::string(loan_->origin().label.text); }
-
-const DeviceExec& idle_instance_beside(const DeviceExec& exec) {
-  static Immortal<std::mutex> mutex;
-  static Immortal<std::map<int, KeptInstance<DeviceExec>>> by_device;
-  require_running();
-  const int device = DeviceStream(&exec).device();
-  const std::lock_guard lock(*mutex);
-  KeptInstance<DeviceExec>& kept = (*by_device)[device];
-  if (!kept.is_open()) kept = KeptInstance<DeviceExec>(backend::create_instance(exec, Priority::Default));
-  return kept.exec();
-}
 
 }  // namespace stiva::detail

@@ -33,19 +33,19 @@ KeptLoans& kept_loans() {
 void* std_allocate(BufferRef opened, const Pool& from, pool::MemoryResource& resource,
                    const pool::Request& request) {
   const bool fences = opened.get() == nullptr;
-  if (fences)
-    opened = BufferRef(!resource.is_stream_ordered()
-                           ? open_on<pool::BufferState>(default_instance_of<HostExec>())
-                           : open_on<pool::BufferState>(idle_instance_beside(default_instance())));
+  BufferLoan loan{std::move(opened), nullptr};
+  if (fences) {
+    loan = take_for_any_instance(default_instance(), impl_of(from), resource, request);
+  } else {
+    loan.state->set_pool(impl_of(from));
+    loan.memory = loan.state->take_buffer(resource, request);
+  }
   // A container that ends after finalize still walks its nodes and destroys its elements, unless they are
   // numbers.
-  opened->outlives_close_all = !resource.is_stream_ordered() && request.values == pool::ValueKind::Other;
-  opened->set_pool(impl_of(from));
-  void* const memory = opened->take_buffer(resource, request);
-  if (fences && loans_queue_work()) opened->stream().wait();
+  loan.state->outlives_close_all = !resource.is_stream_ordered() && request.values == pool::ValueKind::Other;
   const std::lock_guard lock(kept_loans().mutex);
-  kept_loans().by_address.emplace(memory, KeptLoan{std::move(opened), fences});
-  return memory;
+  kept_loans().by_address.emplace(loan.memory, KeptLoan{std::move(loan.state), fences});
+  return loan.memory;
 }
 
 void std_deallocate(const void* address) noexcept {

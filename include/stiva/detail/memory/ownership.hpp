@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include <stiva/detail/runtime/instance.hpp>
-#include <stiva/detail/support/settings.hpp>
 
 // What a View that owns pooled memory holds, apart from Kokkos' record of it (view_owner.hpp).
 
 namespace stiva::detail {
 
-/// Whether a loan can give an idle instance work. Only STIVA_CHECK's poison and the driver's pool do.
-inline bool loans_queue_work() { return settings().check || settings().allocator == Allocator::Async; }
+struct BufferLoan {
+  BufferRef state;
+  void* memory;
+};
+
+/// A buffer that any instance may use at once, and that keeps none of the program's streams. Its owner must
+/// fence before it lets go. Device memory lies on the device of `beside`.
+STIVA_API BufferLoan take_for_any_instance(const DeviceExec& beside,
+                                           const std::shared_ptr<pool::MemoryPool>& from,
+                                           pool::MemoryResource& resource, const pool::Request& request);
 
 /// A share in a loan, for as long as a View's record lives.
 class STIVA_API Ownership {
@@ -36,9 +44,5 @@ class STIVA_API Ownership {
   Ownership* previous_ = nullptr;
   Ownership* next_ = nullptr;
 };
-
-/// An instance on the same device that never has work, and that lasts until finalize. Memory that is borrowed
-/// on it and released after a fence is ready for any stream, and outlives none.
-STIVA_API const DeviceExec& idle_instance_beside(const DeviceExec& exec);
 
 }  // namespace stiva::detail
