@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-// The global pool, the user's own pools and the workspaces.
-#include <array>
-
-#include <stiva/detail/memory/workspace.hpp>
+// stiva::Pool, and the global one.
 #include <stiva/detail/support/text.hpp>
 #include <stiva/pool.hpp>
 
 #include "memory/report.hpp"
+#include "memory/workspace_pools.hpp"
 #include "pool/memory_pool.hpp"
 #include "support/immortal.hpp"
 
@@ -35,32 +33,9 @@ pool::PoolOptions global_pool_options() {
   return {std::shared_ptr<void>(), (*owner).get()};
 }
 
-std::shared_ptr<pool::MemoryPool> make_workspace_pool(detail::WorkspaceKind kind) {
-  return pool::MemoryPool::make([kind] {
-    pool::PoolOptions options;
-    options.block_label = "stiva::workspace";
-    options.smallest_block = std::size_t{64} << 10;
-    options.trace = detail::settings().trace;
-    options.is_observed = false;
-    options.zeroes_blocks = kind == detail::WorkspaceKind::Zeroed;
-    options.borrowers_wait = kind == detail::WorkspaceKind::HostVisible;
-    return options;
-  });
-}
-
-using WorkspacePools = std::array<std::shared_ptr<pool::MemoryPool>, 3>;
-
-const WorkspacePools& workspace_pools() {
-  static const detail::Immortal<WorkspacePools> pools(
-      WorkspacePools{make_workspace_pool(detail::WorkspaceKind::Uninitialised),
-                     make_workspace_pool(detail::WorkspaceKind::Zeroed),
-                     make_workspace_pool(detail::WorkspaceKind::HostVisible)});
-  return *pools;
-}
-
 std::vector<PeakReport> workspace_reports() {
   std::vector<PeakReport> all;
-  for (const auto& workspaces : workspace_pools())
+  for (const auto& workspaces : detail::workspace_pools())
     for (PeakReport& report : workspaces->reports()) all.push_back(std::move(report));
   return all;
 }
@@ -93,7 +68,7 @@ void Pool::set_limit_of(pool::MemoryResource& resource, std::size_t bytes) {
 void Pool::trim() {
   impl_->trim();
   if (!is_global()) return;
-  for (const auto& workspaces : workspace_pools()) workspaces->trim();
+  for (const auto& workspaces : detail::workspace_pools()) workspaces->trim();
 }
 
 void Pool::trim_stream(const pool::Stream& stream) {
@@ -101,7 +76,7 @@ void Pool::trim_stream(const pool::Stream& stream) {
   detail::require_running();
   impl_->trim(stream.id());
   if (!is_global()) return;
-  for (const auto& workspaces : workspace_pools()) workspaces->trim(stream.id());
+  for (const auto& workspaces : detail::workspace_pools()) workspaces->trim(stream.id());
 }
 
 Usage Pool::usage_of(pool::MemoryResource& resource) const { return impl_->usage(resource); }
@@ -115,14 +90,6 @@ void Pool::report_peak_usage(std::ostream& out) const {
   std::string text = detail::format_peaks(reports);
   if (is_global()) text += detail::format_global_extras(reports, workspace_reports());
   out.write(text.data(), static_cast<std::streamsize>(text.size())).flush();
-}
-
-void* detail::take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool::MemoryResource& resource,
-                             std::size_t bytes, const char* label) {
-  const bool is_counted = kind == WorkspaceKind::Uninitialised && bytes > largest_uncounted_workspace;
-  borrower.set_pool(is_counted ? *impl_of(global_pool())
-                               : *workspace_pools()[static_cast<std::size_t>(kind)]);
-  return borrower.take_scratch(resource, label, bytes);
 }
 
 void detail::throw_lock_owns_nothing(std::string_view what) {
