@@ -9,8 +9,8 @@ namespace stiva {
 enum class Allocator {
   Default,  ///< what STIVA_ALLOCATOR says, or Caching
   Caching,  ///< the pool's blocks
-  Async,    ///< the driver's stream-ordered pool; Caching for memory that has none
-  Direct,   ///< one allocation from Kokkos each
+  Async,    ///< the driver's stream-ordered pool, which breaks CUDA IPC; Caching for memory that has none
+  Direct,   ///< one allocation from Kokkos each, which is freed after a global fence
 };
 
 }  // namespace stiva

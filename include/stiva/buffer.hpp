@@ -47,9 +47,14 @@ pool::Request buffer_request(const Label& label, std::size_t bytes, Allocator al
 
 }  // namespace detail
 
-/// Pooled memory whose lifetime does not nest. Copies share it, and the last one gives it back, ordered on
-/// the instance that it was made on: work there may still be running. Work on any other needs also_used_on.
-/// A kernel can capture a buffer. Like a std::shared_ptr, its copies may be used on several threads.
+/// Reference-counted pooled memory, for lifetimes that do not nest. The last copy gives it back, ordered on
+/// the instance that it was made on, so work there may still be running. Work on any other instance needs
+/// also_used_on. A kernel can capture a buffer. Like a std::shared_ptr, its copies may be used on several
+/// threads.
+///
+/// A buffer must end before any stream that the program created for those instances is destroyed. It may end
+/// while another stream captures a graph, and after Kokkos::finalize. Its label, pool, allocator and other
+/// instances go with it through copies, moves, swaps and conversions.
 template <class DataType, class MemorySpace = detail::DeviceSpace,
           class Layout = typename MemorySpace::execution_space::array_layout>
 class Buffer {
@@ -78,7 +83,7 @@ class Buffer {
       : state_(other.state_), view_(other.view_), is_set_(other.is_set_) {}
 
   ///@{
-  /// A copy shares the memory, and a move leaves nothing behind.
+  /// A copy shares the memory, and a move leaves the source empty.
   Buffer(const Buffer&) = default;
   Buffer& operator=(const Buffer&) = default;
   KOKKOS_FUNCTION Buffer(Buffer&& other) noexcept { swap(other); }
@@ -88,11 +93,12 @@ class Buffer {
   }
   ///@}
 
-  /// Valid for as long as any copy of the buffer holds the memory.
+  /// An unmanaged View, valid for as long as any copy of the buffer holds the memory.
   KOKKOS_FUNCTION view_type view() const& { return view_; }
   detail::the_buffer_must_outlive_its_view_so_give_it_a_name* view() const&& = delete;
 
   /// A managed View that holds the memory as one more copy of the buffer would, so its end does not fence.
+  /// It follows the buffer's rules for other instances and for streams. An empty buffer gives an empty View.
   /// Needs pooled_view.hpp.
   template <class Managed = Kokkos::View<DataType, Layout, MemorySpace>>
   Managed owning_view() const {
@@ -108,7 +114,7 @@ class Buffer {
   /// False when default-constructed, reset or moved from.
   KOKKOS_FUNCTION explicit operator bool() const { return is_set_; }
 
-  /// The elements that realloc can give without other memory.
+  /// The number of elements that fit in the memory that it holds.
   std::size_t capacity() const { return *this ? state_->capacity() / sizeof(value_type) : 0; }
   /// How many copies and owning Views share the memory.
   int use_count() const { return *this && state_.get() != nullptr ? state_->owners() : 0; }
@@ -116,8 +122,10 @@ class Buffer {
   std::string label() const { return std::string(*this ? state_->origin().label.text : ""); }
 
   /// Gives this handle another shape, ordered on `exec`; the values are not kept. It keeps its memory if that
-  /// is large enough, shared with no copy and on the same stream. It always keeps its label, pool and
-  /// allocator, and the instances given to also_used_on. Other copies stay as they are.
+  /// is large enough, from the Caching allocator, on the same stream, and shared with no copy or other
+  /// instance. For host, pinned and shared memory it then waits for the instance. Otherwise it takes new
+  /// memory first, so an exception loses nothing and other copies stay as they are. It always keeps its
+  /// label, pool and allocator, and the instances given to also_used_on.
   template <class Exec, class... Shape>
   void realloc(const Exec& exec, const Shape&... shape) {
     static_assert(!std::is_const_v<value_type>,
@@ -131,7 +139,8 @@ class Buffer {
       take(exec, global_pool(), origin.label, origin.allocator, shape...);
   }
 
-  /// Lets go of the memory and of every instance. The label, pool and allocator stay for a later realloc.
+  /// Lets go of the memory and of every instance. The label, pool and allocator stay for a later realloc, but
+  /// if that Pool has ended by then, the global one takes its place.
   void reset() noexcept {
     if (state_.get() == nullptr) return;
     state_ = detail::BufferRef(pool::BufferState::open_empty(state_->origin(), state_.get()));
@@ -139,7 +148,7 @@ class Buffer {
     is_set_ = false;
   }
 
-  /// As ScratchLock::also_used_on, for all copies. Not at the same time as another call on one of them.
+  /// As ScratchLock::also_used_on, for all copies. No other thread may be calling a member of one of them.
   template <class Exec>
   void also_used_on(const Exec& other) const {
     if (state_.get() == nullptr) state_ = detail::BufferRef(pool::BufferState::open_empty(unnamed()));
@@ -210,8 +219,8 @@ using PinnedBuffer = Buffer<typename BufferOn<PinnedSpace, Type...>::view_type::
 }  // namespace detail
 
 /// An uninitialised buffer, in the instance's memory space unless another is named. `Type...` is a View's
-/// template arguments, or a whole View type; `shape` is its extents or a layout. Throws
-/// std::invalid_argument, OutOfMemory or MisuseError.
+/// template arguments, with the layout and the space in either order, or a whole View type. `shape` is as for
+/// ScratchLock::view. Throws std::invalid_argument, OutOfMemory or MisuseError.
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_buffer(const Exec& exec, const BufferSource& source, const Label& label,
                                const Shape&... shape) {
@@ -224,7 +233,8 @@ template <class... Type, class Exec, class... Shape>
   return detail::BufferOn<Exec, Type...>(exec, {}, label, shape...);
 }
 
-/// In page-locked host memory, which a device can copy to and from without the host waiting.
+/// In page-locked host memory, which a device can copy to and from without the host waiting. In a build with
+/// no device, that is HostSpace.
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] auto make_pinned_buffer(const Exec& exec, const BufferSource& source, const Label& label,
                                       const Shape&... shape) {

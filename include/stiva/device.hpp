@@ -30,12 +30,15 @@ void check_argument(const Exec& exec, std::string_view caller, const ViewOrPoint
 
 }  // namespace detail
 
-/// What the device driver says of the memory behind a pointer.
+/// What the device driver says of the memory behind a pointer. Unknown on SYCL and the portable path, and
+/// Unregistered in a build with no device.
 inline MemoryKind memory_kind(const void* pointer) {
   return pointer == nullptr ? MemoryKind::Unregistered : detail::backend::memory_kind(pointer);
 }
 
-/// Whether work on `exec` can read and write through the pointer. No for a null pointer.
+/// Whether work on `exec` can read and write through the pointer. No for a null pointer. Unknown on SYCL and
+/// the portable path, for another device's memory if peer access is possible, and for pinned memory that is
+/// mapped at another address.
 template <class Exec>
   requires Kokkos::is_execution_space_v<Exec>
 Accessibility accessibility(const Exec& exec, const void* pointer) {
@@ -49,8 +52,12 @@ void check_accessible([[maybe_unused]] const Exec& exec, const Views&... views) 
   (detail::check_argument(exec, "stiva::check_accessible", views), ...);
 }
 
-/// An instance on a stream of its own, which goes to a later queue when this one ends. Ending waits for
-/// nothing. On a host back end it is the default instance.
+/// An instance on a stream of its own, on the device that Kokkos uses. When the queue ends its work goes on,
+/// and a later queue of that priority reuses the stream, with no allocation or fence. It may end after
+/// Kokkos::finalize.
+///
+/// On CUDA and HIP the stream is non-blocking. On SYCL and the portable path the instance comes from
+/// `partition_space`, and on a host back end it is the default one; those ignore the priority.
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class Queue {
   static constexpr bool has_stream = detail::is_device<Exec>;
@@ -86,7 +93,7 @@ class Queue {
 
   /// Throws MisuseError after a move, and after finalize.
   const Exec& exec() const { return instance_.exec(); }
-  /// As it was asked for.
+  /// The priority that it was made with, even where the back end ignores it.
   Priority priority() const { return priority_; }
 
  private:
@@ -94,7 +101,8 @@ class Queue {
   Priority priority_;
 };
 
-/// The point after the work that an instance has so far. Copies share it, and any thread may use one.
+/// The point after the work that is queued on an instance so far. Copies share it, any thread may use one,
+/// and it may outlive Kokkos::finalize. Using it does not disturb another stream's graph capture.
 class Event {
  public:
   /// An event that is ready.
@@ -114,11 +122,12 @@ class Event {
     }
   }
 
-  /// Throws std::runtime_error after a kernel has faulted. Does not block, except on the portable path of a
-  /// device, which has no other way to know.
+  /// Whether the work before the event has finished. Throws std::runtime_error after a kernel has faulted.
+  /// Does not block, except on the portable path of a device, where it is wait().
   bool ready() const { return mark_ == nullptr || mark_->ready(); }
 
-  /// Blocks until the work before the event has finished.
+  /// Blocks until the work before the event has finished. The portable path fences the instance, and so waits
+  /// for later work too. Throws as ready() does.
   void wait() const {
     if (mark_ != nullptr) mark_->wait();
   }
@@ -135,11 +144,11 @@ class Event {
 
  private:
   std::shared_ptr<pool::Mark> mark_;
-  bool is_recorded_ = false;
+  bool is_recorded_ = false;  // the mark is the back end's own event, for which a stream can wait
 };
 
 /// The devices that this process can use; in a build with none, the host. Only the one that Kokkos uses has
-/// its free bytes, because asking another would take memory on it.
+/// its free bytes, because asking another would take memory on it. SYCL and the portable path list no other.
 inline std::vector<DeviceInfo> devices() { return detail::backend::devices(detail::default_instance()); }
 
 /// The instance's device, or the host. Blocks that Stiva holds idle do not count as free.
@@ -163,7 +172,8 @@ void prefetch([[maybe_unused]] const Exec& exec, const View& view) {
     detail::backend::prefetch_to_host(view.data(), detail::bytes_spanned(detail::array_of(view)));
 }
 
-/// A hint too. It stays with the pages, so take it back before pooled memory is released.
+/// Says how a View's managed memory will be used; a hint, like prefetch. It replaces earlier advice and stays
+/// with the pages, so give Advice::Default before pooled memory is released.
 template <class View>
 void advise(const View& view, Advice advice) {
   detail::backend::advise(view.data(), detail::bytes_spanned(detail::array_of(view)), advice);
@@ -174,7 +184,8 @@ void advise(const View& view, Advice advice) {
 #define STIVA_DETAIL_QUOTE(text) #text
 #define STIVA_DETAIL_QUOTE_VALUE(macro) STIVA_DETAIL_QUOTE(macro)
 
-/// check_accessible for one View or pointer, under STIVA_CHECK alone. Its message has the file and line.
+/// check_accessible for one View or pointer, under STIVA_CHECK alone; otherwise it evaluates nothing. Its
+/// message has the file, the line and the expression.
 #define STIVA_CHECK_ACCESSIBLE(exec, ...)                                                              \
   (::stiva::detail::settings().check                                                                   \
        ? ::stiva::detail::check_argument(                                                              \

@@ -11,7 +11,8 @@
 
 namespace stiva {
 
-/// Where work of several queues is ready, a device starts that of the higher priority first.
+/// When several queues have work ready, a device starts that of the higher priority first. CUDA has nothing
+/// below Default, so there Low equals it.
 enum class Priority { High, Default, Low };
 
 /// What memory_kind says of a pointer.
@@ -26,11 +27,11 @@ enum class MemoryKind {
 /// Whether an instance can reach some memory.
 enum class Accessibility { Unknown, No, Yes };
 
-/// A device, or the host. A figure that cannot be known is empty.
+/// A device, or the host. On SYCL and the portable path, a device has no sizes.
 struct DeviceInfo {
-  std::string name;                        ///< such as the model of a GPU
+  std::string name;                        ///< a GPU's model, or else the back end's name, or "Host"
   int id = 0;                              ///< the runtime's number for it
-  std::optional<std::size_t> free_bytes;   ///< now
+  std::optional<std::size_t> free_bytes;   ///< at the time of the call
   std::optional<std::size_t> total_bytes;  ///< of its own memory
 };
 

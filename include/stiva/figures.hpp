@@ -17,7 +17,7 @@ inline constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
 struct Usage {
   std::size_t in_use = 0;                 ///< bytes as requested, scratch and buffers together
   std::size_t peak = 0;                   ///< the most that in_use has been
-  std::size_t reserved = 0;               ///< bytes held from Kokkos
+  std::size_t reserved = 0;               ///< bytes held from Kokkos, or from the driver's pool
   std::size_t upstream_allocations = 0;   ///< blocks that Kokkos has given
   std::size_t out_of_order_releases = 0;  ///< locks released before a newer View on their stream
 

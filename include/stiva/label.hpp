@@ -9,7 +9,7 @@
 namespace stiva {
 
 /// A parameter that takes any string, and notes the line that passed it, for STIVA_CHECK's messages.
-/// A function that takes Views on its caller's behalf can take a Label and pass it on. It does not own its
+/// A function that takes scratch on its caller's behalf can take a Label and pass it on. It does not own its
 /// text.
 struct Label {
   /// A null pointer is an empty label.

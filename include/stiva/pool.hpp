@@ -35,7 +35,8 @@ class STIVA_API Pool {
   Pool& operator=(const Pool&) = default;
   ///@}
 
-  /// Makes room for `bytes` of Views that the calling thread takes on `exec`, until the next trim.
+  /// Makes room for `bytes` of Views that the calling thread takes on `exec`, until the next trim. The memory
+  /// space is the instance's unless one is named. Throws OutOfMemory or MisuseError.
   template <class MemorySpace = void, class Exec>
   void reserve(const Exec& exec, std::size_t bytes) {
     using Space = typename std::conditional_t<std::is_void_v<MemorySpace>, Exec, MemorySpace>::memory_space;
@@ -45,12 +46,18 @@ class STIVA_API Pool {
   }
 
   /// Caps the bytes held from Kokkos on each device; no_limit lifts the cap. Live loans are never touched.
+  ///
+  /// Under a limit, a loan that raises the peak gets a block of exactly its size; only loans below 1/1024 of
+  /// the limit share new blocks. Above a third of the limit every new block is made that way, and a small
+  /// loan stays out of a large idle block. A loan that does go into a larger idle block, or into a reserve,
+  /// keeps all of that block from being freed, so trim() before filling a limit to the last byte.
   template <class MemorySpace = detail::DeviceSpace>
   void set_limit(std::size_t bytes) {
     set_limit_of(detail::resource_of<MemorySpace>(), bytes);
   }
 
-  /// Gives idle blocks back to Kokkos. If a device has used any, waits for every instance.
+  /// Gives idle blocks back to Kokkos. The pool then grows for what it lends next, and not for its old peak.
+  /// If a device has used any of the blocks, this waits for every instance.
   void trim();
   /// The same for the blocks of one instance. Synchronous host instances count as one.
   template <class Exec>
@@ -58,7 +65,8 @@ class STIVA_API Pool {
     trim_stream(detail::StreamOf<Exec>(exec));
   }
 
-  /// Added up over the devices.
+  /// The figures of one memory space, added up over the devices. They are exact under any number of threads,
+  /// and so reading them stops every thread's locks for a moment.
   template <class MemorySpace = detail::DeviceSpace>
   Usage usage() const {
     return usage_of(detail::resource_of<MemorySpace>());

@@ -211,25 +211,28 @@ struct PooledViews {
 
 }  // namespace detail
 
-/// What pooled_view<Type...> returns under an Exec.
+/// What pooled_view<Type...> returns under an Exec. Unless `Type...` names a memory space, it is in Exec's.
 template <class Exec, class... Type>
 using PooledView = typename detail::OwnedView<Exec, Type...>::type;
 
-/// As the View's constructor: zeroed, and done when it returns. `Type...` is a View's template arguments, or
-/// a whole View type; `shape` is its extents or a layout. Throws std::invalid_argument, OutOfMemory or
-/// MisuseError.
+/// As the View's constructor: zeroed, and done when it returns. `Type...` and `shape` are as for
+/// ScratchLock::view. A View of no elements is allocated, as in Kokkos, and counts as one element. Throws
+/// std::invalid_argument, OutOfMemory or MisuseError.
+///
+/// The last copy may end on any thread, after the stream of a given instance was destroyed, or after
+/// Kokkos::finalize, which takes the memory back.
 template <class... Type, class... Shape>
 [[nodiscard]] auto pooled_view(const Label& label, const Shape&... shape) {
   return detail::PooledViews::create<Type...>(detail::ViewOptions<>(), label, shape...);
 }
 
-/// After one of: an instance, a Pool, and Kokkos::WithoutInitializing.
+/// With one option in front: an instance, a Pool or Kokkos::WithoutInitializing.
 template <class... Type, detail::SimpleOption Option, class... Shape>
 [[nodiscard]] auto pooled_view(const Option& option, const Label& label, const Shape&... shape) {
   return detail::PooledViews::create<Type...>(detail::ViewOptions<>().with(option), label, shape...);
 }
 
-/// After two of them.
+/// With two of those options.
 template <class... Type, detail::SimpleOption First, detail::SimpleOption Second, class... Shape>
 [[nodiscard]] auto pooled_view(const First& first, const Second& second, const Label& label,
                                const Shape&... shape) {
@@ -253,7 +256,7 @@ template <class... Type, detail::ViewAlloc Properties, class... Shape>
 }
 
 /// Short for pooled_view(Kokkos::view_alloc(exec, label), shape...): it queues the zeroing on `exec`, and
-/// does not wait.
+/// does not wait. Another instance must wait for `exec` before it uses the View.
 template <class... Type, class Exec, class... Shape>
 [[nodiscard]] PooledView<Exec, Type...> pooled_zeros(const Exec& exec, const Label& label,
                                                      const Shape&... shape) {
@@ -261,7 +264,9 @@ template <class... Type, class Exec, class... Shape>
 }
 
 /// As Kokkos::resize([options,] view, extents or layout), for any managed View or a DualView: keeps the label
-/// and the values, and zeroes the rest. If it throws, the View is as it was.
+/// and the values, and zeroes the rest. If it throws, the View is as it was. The View stays in its pool
+/// unless another is named. A DualView whose extents change gets new modification flags, in one small
+/// allocation from Kokkos, and its older copies do not share them.
 template <class... Arguments>
 void pooled_resize(Arguments&&... arguments) {
   detail::with_options(
@@ -272,7 +277,9 @@ void pooled_resize(Arguments&&... arguments) {
 }
 
 /// As Kokkos::realloc([options,] view, extents or layout): keeps the label, lets go of the memory before it
-/// takes more, and zeroes all, in place if the shape is the same. After OutOfMemory the View is empty.
+/// takes more, and zeroes all. If the shape is the same it zeroes in place, which copies of the View see, and
+/// on both sides of a DualView. After OutOfMemory the View is empty. Pools and flags are as for
+/// pooled_resize.
 template <class... Arguments>
 void pooled_realloc(Arguments&&... arguments) {
   detail::with_options(
@@ -284,7 +291,7 @@ void pooled_realloc(Arguments&&... arguments) {
 
 /// As Kokkos::create_mirror_view_and_copy([memory space or view_alloc,] view [, label]): the View itself if
 /// it is in that space, and otherwise a copy. The space is HostSpace unless named, and a copy there is
-/// pinned.
+/// pinned. The copy of a strided View has no gaps.
 template <class... Arguments>
 [[nodiscard]] auto pooled_mirror(const Arguments&... arguments) {
   return detail::with_options([](const auto&... all) { return detail::PooledViews::mirror(all...); },

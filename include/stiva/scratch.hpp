@@ -70,8 +70,16 @@ class ScratchLock {
   ///@}
   KOKKOS_FUNCTION ~ScratchLock() { KOKKOS_IF_ON_HOST((if (borrower_ != nullptr) pool::recycle(*borrower_);)) }
 
-  /// An uninitialised View. `Type...` is a View's template arguments, or a whole View type; `shape` is its
-  /// extents or a layout. Throws std::invalid_argument, OutOfMemory or MisuseError, and then takes nothing.
+  /// An uninitialised View of rank 0 to 8. Throws std::invalid_argument, OutOfMemory or MisuseError, and then
+  /// takes nothing.
+  ///
+  /// `Type...` is a View's template arguments, or a whole View type, whose memory traits are kept. The memory
+  /// space and layout default to the instance's; a space without a layout gets that space's default one.
+  /// `shape` is a layout, or one extent for each run-time dimension. Generic code may pass on all eight of
+  /// Kokkos' extents, with KOKKOS_INVALID_INDEX for those not given.
+  ///
+  /// The label is copied. The data is aligned for its type, and to at least 64 bytes in HostSpace and 256 in
+  /// a device's spaces. A View without elements takes no memory, and has a null pointer.
   template <class... Type, class... Shape>
   [[nodiscard, gnu::always_inline]] ScratchView<Exec, Type...> view(const Label& label,
                                                                     const Shape&... shape) const& {
@@ -79,7 +87,8 @@ class ScratchLock {
     return detail::wrap<View>(take<View>(label, detail::bytes_for<View>(label, shape...)), shape...);
   }
 
-  /// With T{} in every element. Like filled and clone, it queues a kernel and does not wait.
+  /// With T{} in every element. Like filled and clone, it queues a kernel and does not wait. In host memory
+  /// that the instance cannot reach, the host does the work before the call returns.
   template <class... Type, class... Shape>
   [[nodiscard]] ScratchView<Exec, Type...> zeros(const Label& label, const Shape&... shape) const& {
     return filled<Type...>(label, typename ScratchView<Exec, Type...>::non_const_value_type{}, shape...);
@@ -105,7 +114,8 @@ class ScratchLock {
                                 view<detail::PlainViewLike<View>>(label, detail::packed_layout(model)));
   }
 
-  /// like(), with the model's values.
+  /// like(), with the model's values. For host memory that the instance cannot reach, it first waits for the
+  /// instance.
   template <class View>
   [[nodiscard]] detail::ViewLike<View> clone(const Label& label, const View& model) const& {
     const auto copy = like(label, model);
@@ -137,7 +147,12 @@ class ScratchLock {
   NotOnATemporary* mirror(const Label&, const View&) const&& = delete;
 
   /// Call it before `other` gets work on this lock's Views. That work then waits for the memory's previous
-  /// use, and the next use waits for that work. The lock keeps `other` for the rest of its life.
+  /// use, and the next use waits for that work. The lock keeps `other` for the rest of its life, through
+  /// release() and moves.
+  ///
+  /// While `other` still works on released memory, new loans take other memory if they are small, if less
+  /// than a quarter of the peak is taken, or if room was reserved. Otherwise they wait for that work, which
+  /// keeps the pool near its peak.
   template <class OtherExec>
   void also_used_on(const OtherExec& other) const {
     owned("also_used_on").also_used_on(*detail::KeptInstance<OtherExec>(other).get());

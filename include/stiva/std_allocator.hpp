@@ -16,11 +16,11 @@
 namespace stiva {
 namespace detail {
 
-/// A buffer's state, on the instance that a StdAllocator keeps.
+/// Opens a buffer's state on the instance that a StdAllocator keeps, or for null on the default one.
 using OpenBuffer = pool::BufferState& (*)(const pool::KeptStream* instance);
 
-/// Takes a buffer, and keeps it until std_deallocate its address. Without `opened`, the memory is ready for
-/// any instance, and its end fences.
+/// Takes a buffer on the instance of `opened`, and keeps it under its address. If `opened` is null, any
+/// instance may use the memory, and std_deallocate fences.
 STIVA_API void* std_allocate(BufferRef opened, const Pool& from, pool::MemoryResource& resource,
                              const pool::Request& request);
 /// Stops the program if no loan is kept there.
@@ -29,8 +29,11 @@ STIVA_API void std_deallocate(const void* address) noexcept;
 }  // namespace detail
 
 /// A standard allocator whose allocations are buffers: for Thrust's policies, DDC's chunks, and containers of
-/// memory that the host can reach. Reuse is ordered on its instance. Such a container may end after
-/// finalize.
+/// memory that the host can reach. Reuse is ordered on its instance.
+///
+/// A container may be made before Kokkos::initialize and end after Kokkos::finalize. An array of numbers goes
+/// back to Kokkos at finalize, and must not be read after that. Other host memory that a container still
+/// holds stays until the process ends.
 template <class T, class Space = detail::DeviceSpace>
 class StdAllocator {
  public:
@@ -77,7 +80,8 @@ class StdAllocator {
     return take(label_ ? label_->c_str() : "stiva::StdAllocator", count, true);
   }
   /// DDC's call, in place of Kokkos::kokkos_malloc. If the allocator was given no instance, any instance may
-  /// use the memory, and deallocate fences as Kokkos::kokkos_free does.
+  /// use the memory, and deallocate fences as Kokkos::kokkos_free does. Otherwise all work on the memory must
+  /// be on that instance, and nothing fences.
   [[nodiscard]] T* allocate(const Label& label, std::size_t count) const {
     return take(label, count, instance_.get() != nullptr);
   }

@@ -25,7 +25,9 @@ class TeamLock;
 template <class Exec = Kokkos::DefaultExecutionSpace>
 class TeamScratch {
  public:
-  /// `level` is that of Kokkos' team scratch. Throws std::invalid_argument if that cannot hold so many bytes.
+  /// `level` is that of Kokkos' team scratch, 0 or 1. Throws std::invalid_argument for another, or if that
+  /// level cannot hold so many bytes. The first TeamScratch with a label waits for its instance; later ones
+  /// neither wait nor allocate.
   TeamScratch(const Exec& exec, const Label& label, std::size_t bytes_per_team, int level = 1)
       : instance_(exec),
         room_(detail::team_room<Exec>(exec, label.text, bytes_per_team, level)),
@@ -34,8 +36,8 @@ class TeamScratch {
     room_.peak = peak_.data();
   }
 
-  /// `teams`, with this room added to the scratch that it asks for. Throws std::invalid_argument if it is for
-  /// another instance.
+  /// `teams`, with these bytes and up to 127 of padding added to the scratch that it asks for. Throws
+  /// std::invalid_argument if it is for another instance.
   template <class... Properties>
   [[nodiscard]] Kokkos::TeamPolicy<Properties...> policy(Kokkos::TeamPolicy<Properties...> teams) const {
     if (teams.space() != instance_.exec())
@@ -68,7 +70,8 @@ class TeamLock {
   template <class... Type>
   using View = typename detail::LentView<typename Member::scratch_memory_space, Type...>::type;
 
-  /// A team's outermost lock. The kernel's policy must come from `space.policy`.
+  /// A team's outermost lock. The kernel's policy must come from `space.policy`. If the kernel takes some of
+  /// Kokkos' own scratch while this lock lives, the lock's memory is not lent again in the same team.
   KOKKOS_FORCEINLINE_FUNCTION TeamLock(const TeamScratch<typename Member::execution_space>& space,
                                        const Member& team)
       : team_(team), room_(space.room_), claim_(team, room_), base_(claim_.memory()) {
@@ -90,7 +93,7 @@ class TeamLock {
 
   TeamLock& operator=(const TeamLock&) = delete;
 
-  /// A team barrier, since the next lock lends the same memory.
+  /// Ends with a team barrier, since the next lock lends the same memory.
   KOKKOS_FORCEINLINE_FUNCTION ~TeamLock() {
     if (has_inner_) room_.stop({detail::Fault::LockOutOfOrder, {depth_}});
     team_.team_barrier();

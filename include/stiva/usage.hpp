@@ -30,7 +30,8 @@ inline std::vector<PeakReport> peak_reports() { return global_pool().peak_report
 /// copies.
 inline void report_peak_usage(std::ostream& out = std::cout) { global_pool().report_peak_usage(out); }
 
-/// By label, of the kernels that have finished.
+/// The figures of each TeamScratch label, from the kernels that have finished. reset_peak does not lower
+/// them.
 inline std::vector<TeamScratchUsage> team_scratch_usage() { return detail::team_peaks(); }
 
 /// The copies that Stiva has made since the start, or since reset_copy_counts.

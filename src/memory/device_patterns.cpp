@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// Comparing and writing patterns in device memory, without waiting: a finding goes to pinned memory.
+// Comparing and writing patterns in device memory, without waiting: a finding goes to pinned memory. This
+// does not use the copy layer's fill, which lies above this layer and only writes. One launch here compares
+// and rewrites a loan and both of its guards.
 #include <atomic>
 
 #include <stiva/detail/memory/memory_space.hpp>

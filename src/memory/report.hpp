@@ -10,7 +10,8 @@
 namespace stiva::detail {
 
 std::string format_peaks(const std::vector<PeakReport>& reports);
-/// What follows for the global pool: the small workspaces, the copies and the STIVA_RESERVE line.
+/// What follows for the global pool: team scratch, the small workspaces, the copies and the STIVA_RESERVE
+/// line.
 std::string format_global_extras(const std::vector<PeakReport>& reports,
                                  const std::vector<PeakReport>& workspaces);
 

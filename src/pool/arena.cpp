@@ -10,8 +10,8 @@ void Arena::set_peak(std::size_t peak) {
   leave_warm_path();
 }
 
-// What may outlive the scratch around it is lasting: a buffer, or a View of an outer lock while an inner one
-// has Views.
+// A loan is lasting if it may outlive the scratch around it: a buffer, or a View of an outer lock while an
+// inner one has Views.
 Chunk* Arena::place(bool in_small, std::size_t span, std::uint64_t lock, std::size_t largest_block) {
   const std::uint64_t innermost = scratch.newest().innermost_lock;
   Chunk* const chunk =
@@ -49,8 +49,8 @@ bool Arena::can_add_small_block() const {
   return reserve_ == 0 && small_.capacity() + size <= smallest_block_ + peak_ / 16;
 }
 
-// Spare room in a block that a loan pins is lost to larger loans. Under a ceiling it must be next to nothing,
-// and room for whole loans like this one.
+// A block cannot be freed while it holds a loan, so its spare room is lost to larger loans. Under a ceiling,
+// cut a block down to a negligible size that holds whole loans of this span, or to the span itself.
 std::size_t Arena::without_waste(std::size_t span, std::size_t wanted) const {
   return wanted <= negligible() ? wanted : std::max(span, negligible() / span * span);
 }

@@ -33,24 +33,25 @@ class Arena : public std::enable_shared_from_this<Arena> {
         small_(store),
         large_(store) {}
 
-  /// Lets the chunk that push() has just given grow into the gap above it, as far as nothing needs deciding,
-  /// and until anything else happens in this arena.
+  /// Lets the lock's next Views stack on the chunk that push() has just given, within the gap above it and
+  /// the warm limit. Any other change to this arena takes that room away.
   void open_stack(Chunk& top) const {
     top.room = std::min(top.gap(), warm_limit_ - std::min(warm_limit_, lent_));
     top.largest_small = largest_small_;
   }
-  /// The warm path, within that room.
+  /// Stacks one View, within that room.
   void extend(Chunk& top, std::size_t span) {
     top.room -= span;
     top.end += span;
     lent_ += span;
   }
-  /// For whatever moves a heap's top or changes a decision. The next lend() looks at everything again.
+  /// Call it after moving a heap's top, or changing an input of the policy. The next loan then takes the slow
+  /// path, which works out the warm limit again.
   void leave_warm_path() { warm_limit_ = scratch.newest().room = 0; }
 
   /// Null if the arena should get another block first.
   [[gnu::noinline]] Chunk* lend(std::size_t span, std::uint64_t lock);
-  /// The same for scratch, but quick if there is one gap to choose from and nothing to decide.
+  /// lend() for scratch, with a fast path for a heap that has one gap, within the warm limit.
   Chunk* push(std::size_t span, std::uint64_t lock) {
     const bool small = is_small(span);
     Heap& heap = small ? small_ : large_;
@@ -59,7 +60,7 @@ class Arena : public std::enable_shared_from_this<Arena> {
     has_lent_scratch_ = true;
     return enlist(heap.push(span), span, lock, small, false);
   }
-  /// Whether or not the arena got its block. Null only if no gap is large enough.
+  /// Tries every gap, whether or not the arena got its block. Null only if none is large enough.
   Chunk* lend_after_growth(std::size_t span, std::uint64_t lock);
   /// Ends a loan. The chunk stays in place until it is freed.
   void take_back(Chunk& chunk) noexcept {
@@ -75,7 +76,7 @@ class Arena : public std::enable_shared_from_this<Arena> {
     leave_warm_path();
     pending_bytes_ += chunk.span();
   }
-  /// From the oldest on. They are linked by `next`.
+  /// Removes pending chunks from the oldest on, and returns them linked by `next`.
   template <class Predicate>
   Chunk* remove_pending_while(const Predicate& holds) {
     Chunk* removed = nullptr;
@@ -88,11 +89,12 @@ class Arena : public std::enable_shared_from_this<Arena> {
     return removed;
   }
 
-  /// The size of one block that should replace the empty ones before this loan, or 0.
+  /// To settle is to shrink to settled_bound(). Returns the size of the one block that should replace the
+  /// empty ones before this loan, or 0.
   std::size_t size_to_settle(std::size_t span) const;
-  /// After lend() gave null.
+  /// Chooses the next block, after lend() gave null.
   Growth plan_growth(std::size_t span);
-  /// One gap of `wanted` bytes, which the arena keeps until a trim.
+  /// Chooses a block for one gap of `wanted` bytes, which the arena keeps until a trim.
   Growth plan_reserve(std::size_t needed, std::size_t wanted);
   /// True, and the arena keeps that gap, if it has one already.
   bool try_reserve(std::size_t bytes);
@@ -148,7 +150,8 @@ class Arena : public std::enable_shared_from_this<Arena> {
     return reserve_ > 0 ? no_limit
                         : std::max(span + (ceiling() - std::min(ceiling(), peak_)) / 2, negligible());
   }
-  /// From here on, that can keep a loan out of a block as large as the peak.
+  /// Above a third of the ceiling, largest_block_for() can be less than the peak. Blocks then have exactly
+  /// the size asked for.
   bool is_near_ceiling(std::size_t peak) const { return peak > ceiling() / 3; }
   std::size_t small_block_size() const { return std::max(smallest_block_, peak_ / 64); }
   bool can_add_small_block() const;
@@ -159,9 +162,10 @@ class Arena : public std::enable_shared_from_this<Arena> {
   std::size_t lent_ = 0, pending_bytes_ = 0;
   std::size_t peak_ = 0;  // of lent_, since the last trim
   std::size_t largest_small_ = smallest_block_ / 4;
-  std::size_t warm_limit_ = 0;  // up to here lent_ can rise with nothing to decide
+  std::size_t warm_limit_ = 0;  // lent_ can rise to this without the slow path
   std::size_t reserve_ = 0;     // the size of the gap that the user asked for
-  // What was lent when the arena last settled. For one peak it settles again only with less, so not for ever.
+  // What was lent when the arena last settled. Until a new peak, it settles again only with less lent, so
+  // settling comes to an end.
   std::size_t settles_below_ = no_limit;
   bool has_lent_scratch_ = false;
   Heap small_;

@@ -14,7 +14,7 @@
 namespace stiva::pool {
 namespace {
 
-/// For a new loan, where any write is welcome. All bits set is a NaN in every floating type.
+/// For a new loan, where writes need not be detected. All bits set is a NaN in every floating type.
 Pattern fresh_pattern(const Chunk& loan) {
   return loan.values == ValueKind::Other || loan.values == ValueKind::Integer ? Checker::other_poison
                                                                               : 0xffffffff;
@@ -84,7 +84,7 @@ Checker::Expectation Checker::expect(const Chunk& loan, std::byte* begin, std::b
           loan.file, loan.line, loan.data, loan.bytes};
 }
 
-// Arithmetic has to change it, which rules out a quiet NaN.
+// A stray addition must change the pattern, which rules out a quiet NaN.
 Pattern Checker::guard_pattern(const Chunk& loan) const {
   // Signalling NaNs, which arithmetic makes quiet. But a GPU's atomic addition of doubles leaves any NaN as
   // it is, so there the pattern is -5.8e9: absurd when read, yet changed by adding a millionth.

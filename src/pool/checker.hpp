@@ -13,7 +13,7 @@ namespace stiva::pool {
 
 /// STIVA_CHECK: poisons memory, surrounds loans with guard bytes, and stops the program when either was
 /// overwritten. On a device each loan costs one kernel at each end, and only finish() waits. Thread-safe.
-/// Every call is ordered on its stream; see MemoryResource for a null one.
+/// Every call is ordered on its stream; see PatternEngine for a null one.
 class Checker {
  public:
   /// A huge integer, and a NaN in a struct's float or double.
@@ -48,7 +48,7 @@ class Checker {
                             const char* finding);
   Pattern guard_pattern(const Chunk& loan) const;
   Pattern released_pattern(const Chunk& loan) const;
-  /// Removes what is expected of the released loans in a range.
+  /// Removes and returns the expectations of the released loans in a range.
   std::vector<Expectation> reclaim(std::byte* begin, std::byte* end);
   /// Both lists are in order of address.
   void check_and_fill(const Stream* stream, const std::vector<Expectation>& checks,

@@ -75,7 +75,7 @@ using GapIndex = std::map<std::array<std::size_t, 3>, Chunk*>;
 /// The memory of a loan, and of the later Views of its lock that are stacked right on top of it. After their
 /// release it may wait for pending work.
 struct Chunk {
-  // All that is set for a stacked View.
+  // A stacked View sets only these.
   std::byte* data = nullptr;
   std::size_t bytes = 0;
   std::uint64_t peaks_before = 0;  ///< see Shard
@@ -113,7 +113,8 @@ struct Block {
   std::byte* allocation = nullptr;
   std::size_t size = 0;
   std::size_t number = 0;  ///< in its heap, by age
-  /// Stands for all that is outside: it ends where the aligned memory begins, and begins where that ends.
+  /// Closes the ring of the block's chunks. Its `end` is the first aligned byte and its `begin` is past the
+  /// last, so the gaps at both ends of the block need no special case.
   Chunk sentinel;
 
   bool is_empty() const { return sentinel.above == &sentinel; }

@@ -4,7 +4,7 @@
 namespace stiva::pool {
 namespace {
 
-/// For a lasting loan. With more gaps than this, best fit alone packs well.
+/// A lasting loan compares this many gaps. With more than that, best fit alone packs well.
 constexpr int most_candidates = 8;
 
 GapIndex::key_type key_of_gap(const Chunk& below) {

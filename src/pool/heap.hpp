@@ -38,12 +38,12 @@ class Heap {
   }
 
   void add(std::unique_ptr<Block> block);
-  /// Up to `count` of them, within the sizes.
+  /// Moves up to `count` of them, of a size between the two bounds.
   void move_empty_blocks_to(Blocks& removed, std::size_t at_least = 0, std::size_t at_most = no_limit,
                             std::size_t count = no_limit);
 
   std::size_t capacity() const { return capacity_; }
-  /// Of the blocks that hold no loan.
+  /// The size of the blocks that hold no loan.
   std::size_t empty_bytes() const;
   bool has_gap(std::size_t span) const {
     return top_->gap() >= span || index_.lower_bound({span, 0, 0}) != index_.end();
@@ -76,7 +76,7 @@ class Heap {
   std::size_t capacity_ = 0;
   std::size_t blocks_added_ = 0;
   Blocks blocks_;
-  Chunk no_gap_;  // has no gap
+  Chunk no_gap_;  // the top, while no block has it
 };
 
 }  // namespace stiva::pool

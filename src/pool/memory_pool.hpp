@@ -20,10 +20,11 @@ class STIVA_API MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   MemoryPool(const MemoryPool&) = delete;
   ~MemoryPool();
 
-  /// A share in the pool whose counter is the calling thread's own. The caller holds what make() returned.
+  /// Keeps the pool alive, through a use count that only the calling thread's borrowers share. The caller
+  /// must hold the pointer that make() returned.
   const std::shared_ptr<MemoryPool>& lease();
 
-  /// Memory that the host can touch belongs to no device.
+  /// Only stream-ordered memory belongs to a device.
   SpacePool& space(MemoryResource& resource, int device) {
     if (!resource.is_stream_ordered()) device = 0;
     for (SpacePool* found = first_.load(std::memory_order_acquire); found != nullptr; found = found->next)
@@ -32,13 +33,13 @@ class STIVA_API MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   }
 
   void reserve(MemoryResource& resource, const Stream& stream, std::size_t bytes);
-  /// For each device, those first used later too.
+  /// Applies to each device, including those that are first used later.
   void set_limit(const MemoryResource& resource, std::size_t bytes);
   void trim(std::optional<StreamId> stream = std::nullopt);
   /// Added up over the devices.
   Usage usage(const MemoryResource& resource);
   void reset_peak();
-  /// By name and device.
+  /// In order of name and device.
   std::vector<PeakReport> reports();
 
  private:

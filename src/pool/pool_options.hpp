@@ -15,9 +15,9 @@ struct PoolOptions {
   bool trace = false;
 
   // For Stiva's own workspaces.
-  bool is_observed = true;
-  bool zeroes_blocks = false;   ///< and borrowers leave their loans zero
-  bool borrowers_wait = false;  ///< for their work before they release, so streams do not matter
+  bool is_observed = true;      ///< by STIVA_CHECK, the sanitizers and the profiler
+  bool zeroes_blocks = false;   ///< new blocks are zeroed, and borrowers leave their loans zero
+  bool borrowers_wait = false;  ///< borrowers finish their work before they release, so all share an arena
 };
 
 }  // namespace stiva::pool

@@ -102,7 +102,7 @@ class ShardTable {
 
   PerThread<Shard> by_thread_;
   alignas(128) std::atomic<bool> needs_recount_ = false;
-  alignas(128) detail::SpinMutex mutex_;  // before any shard's; only its holder locks several
+  alignas(128) detail::SpinMutex mutex_;  // taken first; only its holder may lock several shards
   std::vector<Shard*> all_;
   std::size_t peak_ = 0;
 };

@@ -21,7 +21,7 @@ class SpacePool {
   SpacePool(MemoryResource& memory, int device_number, const PoolOptions& options, std::size_t limit,
             SpacePool* older);
 
-  // The warm path of scratch, which touches one shard and no more. Null if there is more to do.
+  // The warm path of scratch, which touches only one shard. These two return null if take() is needed.
 
   /// A new chunk in the calling thread's arena.
   void* try_take(Borrower& borrower, const Label& label, std::size_t bytes) {
@@ -162,7 +162,7 @@ class SpacePool {
   const std::size_t granule_ = resource.alignment();
   Observers observers_;
   const bool is_plain_ = !observers_.any() && options_.allocator == Allocator::Caching;
-  std::atomic<std::size_t> first_reserve_;
+  std::atomic<std::size_t> first_reserve_;  // STIVA_RESERVE, until an arena has used it
 
  public:
   ShardTable shards;

@@ -126,8 +126,8 @@ void SpacePool::reserve(const Stream& stream, std::size_t bytes) {
   if (bytes == 0 || options_.allocator == Allocator::Direct) return;
   if (options_.allocator == Allocator::Async && resource.has_async_pool()) return;
 
-  // Callers add up their Views' sizes, and know nothing of the padding between them. But a round figure may
-  // be an exact share of a limit.
+  // Callers add up their Views' sizes, so add room for the padding between them. Under a limit, leave a round
+  // size as it is: it may be an exact share of that limit.
   const std::size_t padding = options_.smallest_block / 16;
   const bool is_exact = limit != no_limit && bytes % padding == 0;
   const std::size_t wanted =

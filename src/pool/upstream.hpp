@@ -29,10 +29,11 @@ class Upstream {
         options_(options),
         free_idle_blocks_(std::move(free_idle_blocks)) {}
 
-  /// Up to what is wanted. What is needed fits even after aligning the start.
+  /// Allocates between `needed` and `wanted` bytes, counted after aligning the start.
   Allocation allocate(const Stream& stream, std::size_t needed, std::size_t wanted, Allocator allocator,
                       std::string_view label);
-  /// The driver's pool orders that on `async_stream`. Without one, no queued work uses the memory.
+  /// With `async_stream`, the driver's pool frees the memory in that stream's order. Without it, no queued
+  /// work may still use the memory.
   void deallocate(std::byte* memory, std::size_t size, const Stream* async_stream = nullptr);
   void set_limit(std::size_t bytes);
   /// Fills in the figures about blocks.

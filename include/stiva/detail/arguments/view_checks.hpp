@@ -54,7 +54,7 @@ void check_pointer(const Exec& exec, std::string_view caller, const void* pointe
     throw_inaccessible(caller, Exec::name(), pointer, label);
 }
 
-/// By its type, and under STIVA_CHECK by its pointer too.
+/// Checks that `exec` can reach the View: by its type, and under STIVA_CHECK by its pointer too.
 template <class Exec, class View>
 void check_reachable(const char* caller, const Exec& exec, const View& view) {
   static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
@@ -75,7 +75,7 @@ void check_output(const char* caller, const Exec& exec, const View& view) {
   check_reachable(caller, exec, view);
 }
 
-/// For a DynRankView. Other types tell their rank to a static_assert.
+/// Checks a DynRankView's rank. The caller checks that of other types with a static_assert.
 template <class View>
 void check_rank([[maybe_unused]] const char* caller, [[maybe_unused]] const View& view,
                 [[maybe_unused]] int rank) {
@@ -85,7 +85,7 @@ void check_rank([[maybe_unused]] const char* caller, [[maybe_unused]] const View
   }
 }
 
-/// For values that a View of integers, offsets or keys, sorts into the elements of `out`.
+/// For a reduction by segment or by key. `indices` holds the offsets or the keys.
 template <class Result, class Exec, class Values, class Indices, class Out>
 void check_grouping(const char* caller, const Exec& exec, const Values& values, const Indices& indices,
                     const Out& out) {

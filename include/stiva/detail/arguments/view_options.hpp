@@ -9,7 +9,7 @@
 
 #include <stiva/pool.hpp>
 
-// Reads what stands in front of a label or a View in the calls for pooled Views.
+// Reads the options that the calls of pooled_view.hpp take in front of their label or View.
 
 namespace stiva::detail {
 
@@ -31,7 +31,8 @@ concept SimpleOption = Kokkos::is_space<T>::value || std::same_as<T, Pool> ||
                        std::same_as<const T, decltype(Kokkos::AllowPadding)> ||
                        std::same_as<const T, decltype(Kokkos::SequentialHostInit)>;
 
-/// It refers to the arguments that it was read from. Exec and Space are void until one is given.
+/// The options read so far, which point into the caller's arguments. Exec and Space are void until one is
+/// given.
 template <class Exec = void, class Space = void, bool Zeroes = true>
 struct ViewOptions {
   static constexpr bool has_instance = !std::is_void_v<Exec>;

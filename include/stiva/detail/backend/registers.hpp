@@ -8,7 +8,7 @@
 
 namespace stiva::detail {
 
-/// Puts a floor under a CUDA kernel's registers.
+/// Makes nvcc give a kernel a minimum number of registers.
 ///
 /// nvcc gives a kernel the fewest that will do. Where a thread's value takes many of those, a functor that
 /// gathers is left with one load in flight, at half the speed. A launch bound is no cure: it either makes

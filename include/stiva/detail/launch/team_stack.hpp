@@ -23,7 +23,8 @@ struct TeamLabel {
 
   KOKKOS_FUNCTION void raise_peak(std::uint32_t bytes) {
     if (Kokkos::atomic_fetch_max(&peak, bytes) >= bytes) return;
-    // Not every device has atomics on the host's memory. A store that another overtakes is made again.
+    // Not every device has atomics on the host's memory, so this is a plain store. It could overwrite another
+    // team's higher peak, so it is repeated until the peak stays the same.
     for (std::uint32_t sent = 0; sent != bytes; bytes = load_relaxed(&peak)) {
       store_relaxed(peak_for_host, sent = bytes);
       Kokkos::memory_fence();
@@ -31,9 +32,9 @@ struct TeamLabel {
   }
 };
 
-/// A TeamScratch, as a lock needs it.
+/// The part of a TeamScratch that a lock copies.
 struct TeamRoom {
-  /// Of its start, so that no View's padding depends on an address.
+  /// The start is aligned to this, so that no View's padding depends on an address.
   static constexpr std::uint32_t alignment = 64;
 
   TeamLabel* label;
@@ -42,7 +43,8 @@ struct TeamRoom {
   int level;
   bool poisons;
 
-  /// With room to align the start. Whole lines leave what the program takes next as aligned as it was.
+  /// The bytes to take from Kokkos, with padding to align the start. A multiple of the alignment leaves the
+  /// scratch that the program takes next as aligned as it was.
   KOKKOS_FUNCTION std::uint32_t claimed() const { return (bytes + 2 * alignment - 1) & ~(alignment - 1); }
 
   KOKKOS_FORCEINLINE_FUNCTION void stop(const Fault& fault) const {

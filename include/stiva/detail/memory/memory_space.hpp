@@ -12,10 +12,11 @@
 // Memory spaces as the pool's resources.
 namespace stiva::detail {
 
-/// Of loans in HostSpace. No memory space has less.
+/// The alignment of loans in HostSpace. No memory space has less.
 inline constexpr std::size_t host_alignment = 64;
 
-/// Null for no stream, and for a host's, which may borrow device memory that it can reach.
+/// The device instance behind a stream. Null for a null stream, and for a host's, which may borrow device
+/// memory that it can reach.
 inline const DeviceExec* device_instance_of(const pool::Stream* stream) {
   const auto* const device = dynamic_cast<const DeviceStream*>(stream);
   return device != nullptr ? &device->exec() : nullptr;

@@ -10,7 +10,7 @@ namespace stiva::detail {
 enum class WorkspaceKind { Uninitialised, Zeroed, HostVisible };
 
 /// Uninitialised workspace above this size is scratch of the global pool: it is in the user's figures, and
-/// the user's limit can refuse it. All other workspace comes from pools apart.
+/// the user's limit can refuse it. All other workspace comes from separate pools.
 inline constexpr std::size_t largest_uncounted_workspace = std::size_t{1} << 20;
 
 STIVA_API void* take_workspace(pool::Borrower& borrower, WorkspaceKind kind, pool::MemoryResource& resource,

@@ -34,8 +34,8 @@ struct Request {
   Allocator allocator = Allocator::Default;
 };
 
-/// Room for a stream. The pool owns every such object, so that close_all() can end the streams and loans
-/// while their handles live on.
+/// Holds a Stream of any type in place. The pool owns every such object, so that close_all() can end the
+/// streams and loans while their handles live on.
 class STIVA_API StreamHolder {
  public:
   template <class Adaptor, class Argument>
@@ -53,7 +53,7 @@ class STIVA_API StreamHolder {
 
   /// Asks the stream for its id and device, once. Throws MisuseError while it captures a graph.
   void identify(std::string_view label);
-  /// Saves those calls, for a stream whose type says that it is synchronous.
+  /// Replaces identify() for a stream whose type says that it is synchronous.
   void identify_as_synchronous() noexcept { state_ = Synchronous; }
   bool is_synchronous() const noexcept { return state_ == Synchronous; }
   StreamId id() const noexcept { return id_; }
@@ -91,8 +91,8 @@ class STIVA_API KeptStream final : public StreamHolder, public Counted {};
 /// The state behind a lock: its stream and its loans. One thread at a time may use it.
 class STIVA_API Borrower : public StreamHolder {
  public:
-  /// Chooses the pool of later loans, and keeps it alive. A pool that lasts for ever is passed without an
-  /// owner.
+  /// Chooses the pool of later loans, and keeps it alive. The global pool lasts for ever, so its pointer has
+  /// no use count, and it needs no lease.
   void set_pool(const std::shared_ptr<MemoryPool>& pool) {
     set_pool(*pool);
     if (pool.use_count() != 0) lease_pool();
@@ -103,7 +103,8 @@ class STIVA_API Borrower : public StreamHolder {
 
   /// Null for zero bytes. Throws OutOfMemory or MisuseError, and then has changed nothing.
   void* take(MemoryResource& resource, const Request& request);
-  /// The same for a lock's View that needs no more than the resource's alignment. This is the warm path.
+  /// The same for a lock's View that needs no more than the resource's alignment. This is the warm path,
+  /// which stacks the View on top of the lock's last one if it can.
   [[gnu::always_inline]] void* take_scratch(MemoryResource& resource, const Label& label, std::size_t bytes,
                                             ValueKind values = ValueKind::Other) {
     void* const memory = &resource == stack_resource_ ? try_stack(label.text, bytes) : nullptr;
@@ -131,7 +132,7 @@ class STIVA_API Borrower : public StreamHolder {
   MemoryPool* pool_ = nullptr;
   const MemoryResource* stack_resource_ = nullptr;  // of the newest chunk, if Views may be stacked on it
   std::shared_ptr<MemoryPool> lease_;
-  std::vector<KeptStream*> others_;  // also_used_on
+  std::vector<KeptStream*> others_;  // given to also_used_on
 };
 
 /// What the copies of a buffer share: a borrower with one loan at most, and what a realloc must remember.
@@ -151,7 +152,7 @@ class STIVA_API BufferState final : public Borrower, public Counted {
   /// without keeping it alive.
   static BufferState& open_empty(const Request& origin, const BufferState* earlier = nullptr);
 
-  bool outlives_close_all = false;  ///< its loan does
+  bool outlives_close_all = false;  ///< close_all() leaves its loan in place
 
  private:
   friend struct Recycling;

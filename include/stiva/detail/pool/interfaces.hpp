@@ -12,7 +12,7 @@
 // All that the pool knows of devices. Kokkos, CUDA and the tests' simulated device implement it.
 namespace stiva::pool {
 
-/// A point in a stream. It outlives its stream.
+/// A point in a stream, such as a CUDA event. It may outlive its stream.
 class STIVA_API Mark {
  public:
   virtual ~Mark() = default;
@@ -29,7 +29,8 @@ inline constexpr StreamId synchronous = 0;
 class STIVA_API Stream {
  public:
   virtual ~Stream() = default;
-  /// A stream may get the id of an earlier one only after that one's work is done. Not while capturing.
+  /// A stream may get the id of an earlier one only after that one's work is done. Must not be called while
+  /// the stream captures a graph.
   virtual StreamId id() const = 0;
   virtual int device() const { return 0; }
   /// Whether work is being recorded into a graph instead of run.
@@ -63,7 +64,7 @@ class STIVA_API MemoryResource {
   virtual ~MemoryResource() = default;
 
   const std::string& name() const { return name_; }
-  /// Of every loan; a power of two.
+  /// Every loan is aligned to this power of two.
   std::size_t alignment() const { return alignment_; }
   /// True for a device's own memory, which is reused in the order of its stream. The host may write to any
   /// other memory as soon as it is lent, so that is reused only after its earlier work is done.

@@ -30,8 +30,8 @@ STIVA_API void set_final_report(void (*report)()) noexcept;
 /// Makes dlclose leave the library that holds `address` in place, because finalize will call into it.
 STIVA_API void keep_loaded(const void* address) noexcept;
 
-/// Kept until finalize: making one may allocate, and copying one writes a counter that all threads share.
-/// Calls require_running().
+/// Each back end's default instance, kept until finalize: making one may allocate, and copying one writes a
+/// counter that all threads share. Calls require_running().
 STIVA_API const Backends& default_instances();
 
 template <class Exec>
