@@ -28,11 +28,8 @@ void compute(const Exec& exec, Kokkos::View<Word*> words) {
       KOKKOS_LAMBDA(int i) { words(i) = scramble(words(i)); });
 }
 
-double seconds_to_process(const Exec& up, const Exec& work, const Exec& down, HostWords output,
-                          HostWords input) {
-  const Kokkos::Timer timer;
-  const int total = static_cast<int>(input.size());
-  // Chunks take turns with three buffers.
+void process(const Exec& up, const Exec& work, const Exec& down, HostWords output, HostWords input) {
+  const int total = input.extent_int(0);
   stiva::Buffer<Word*> buffers[3];
   stiva::Event downloaded[3];
   for (auto& buffer : buffers) buffer = stiva::make_buffer<Word*>(up, "chunk", chunk);
@@ -49,7 +46,13 @@ double seconds_to_process(const Exec& up, const Exec& work, const Exec& down, Ho
     stiva::deep_copy(down, Kokkos::subview(output, range), words);
     downloaded[turn] = stiva::Event(down);
   }
-  down.fence();  // the buffers are ordered on `up` alone, so they must outlast the other queues' work
+  down.fence();  // the buffers must outlast the other queues' work
+}
+
+double seconds_to_process(const Exec& up, const Exec& work, const Exec& down, HostWords output,
+                          HostWords input) {
+  const Kokkos::Timer timer;
+  process(up, work, down, output, input);
   return timer.seconds();
 }
 
