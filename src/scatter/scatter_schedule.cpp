@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <stiva/detail/scatter/by_key.hpp>
 #include <stiva/detail/scatter/engine.hpp>
 
 namespace stiva::detail::scattering {

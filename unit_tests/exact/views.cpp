@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 #include <cfenv>
-#include <cstdint>
 #include <stdexcept>
 #include <thread>
 #include <utility>

@@ -4,9 +4,7 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 #include <type_traits>
-#include <vector>
 
 #include <stiva/parallel_reduce.hpp>
 

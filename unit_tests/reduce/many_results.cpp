@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // stiva::parallel_reduce of a functor along axes and by segment, against serial loops.
-#include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <stdexcept>
 #include <vector>
 

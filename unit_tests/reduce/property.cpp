@@ -3,9 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
 #include <random>
-#include <vector>
 
 #include <stiva/reduce.hpp>
 

@@ -2,7 +2,6 @@
 // stiva::parallel_reduce over a TeamPolicy, against Kokkos.
 #include <array>
 #include <cstdint>
-#include <vector>
 
 #include <stiva/parallel_reduce.hpp>
 

@@ -3,11 +3,11 @@
 
 #include <memory>
 #include <type_traits>
-#include <utility>
 
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/backend/device.hpp>
+#include <stiva/detail/launch/slots.hpp>
 
 // The result arguments of a reduction or a scan: where each value goes, and whether the call waits for it.
 
@@ -77,28 +77,6 @@ bool kernel_stores(R& result) {
   return Kokkos::SpaceAccessibility<Exec, typename TargetOf<R>::Space>::accessible &&
          !(may_be_elsewhere &&
            backend::memory_kind(TargetOf<R>::address(result)) == MemoryKind::Unregistered);
-}
-
-template <int I, class T>
-struct Slot {
-  T held;
-};
-
-/// A tuple that device code can use; `pick<I>` reads it.
-template <class Indices, class... T>
-struct SlotList;
-template <int... I, class... T>
-struct SlotList<std::integer_sequence<int, I...>, T...> : Slot<I, T>... {};
-template <class... T>
-using Slots = SlotList<std::make_integer_sequence<int, sizeof...(T)>, T...>;
-
-template <int I, class T>
-KOKKOS_FORCEINLINE_FUNCTION T& pick(Slot<I, T>& slot) {
-  return slot.held;
-}
-template <int I, class T>
-KOKKOS_FORCEINLINE_FUNCTION const T& pick(const Slot<I, T>& slot) {
-  return slot.held;
 }
 
 /// Where values are to be stored. Null stands for nowhere.

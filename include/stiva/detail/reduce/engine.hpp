@@ -11,9 +11,9 @@
 #include <stiva/detail/reduce/device.hpp>
 #include <stiva/detail/reduce/host.hpp>
 #include <stiva/detail/reduce/host_axes.hpp>
-#include <stiva/detail/reduce/host_segments.hpp>
 #include <stiva/detail/reduce/moments.hpp>
 #include <stiva/detail/reduce/operations.hpp>
+#include <stiva/detail/reduce/run_segments.hpp>
 #include <stiva/detail/reduce/view_terms.hpp>
 
 // Checks the arguments of a named reduction, strips its Views down to pointers and shapes, and runs it.

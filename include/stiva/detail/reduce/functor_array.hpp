@@ -96,7 +96,7 @@ void reduce_array_on_device(const std::string& label, Launcher<Exec>& launcher, 
   launch_teams(label, launcher.exec, launcher.machine,
                {grid.parts, grid.team_size, scratch_bytes(grid.team_size)}, kernel);
   if (!delivery.waits) return;
-  kernel.mailboxes.wait_for_row(launcher, functor_wait_label, count);
+  kernel.mailboxes.wait_for_row(launcher, parallel_reduce_name, count);
   if (Element* const to = pick<0>(delivery.by_host.slots)) {
     for (int i = 0; i < count; ++i) to[i] = kernel.mailboxes[i].read();
   }

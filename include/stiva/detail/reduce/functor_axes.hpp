@@ -2,20 +2,20 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <string>
 
 #include <Kokkos_Core.hpp>
 
-#include <stiva/detail/reduce/axis_kernels.hpp>
 #include <stiva/detail/reduce/functor_host.hpp>
+#include <stiva/detail/reduce/host_tiles.hpp>
+#include <stiva/detail/reduce/short_axes_kernel.hpp>
 
 // stiva::parallel_reduce of a functor along axes.
 
 namespace stiva::detail::reduction {
 
-/// The Work of every kernel in axis_kernels.hpp, and of run_grid. Bit d of `Mask` is set if the Box's
+/// The Work of run_grid, run_short_axes and run_axes_on_host. Bit d of `Mask` is set if the Box's
 /// dimension d is reduced. Outputs and items are both numbered with the fastest dimension first.
 template <class Box, unsigned Mask, class Rules>
 struct FunctorAxes {

@@ -16,8 +16,6 @@
 
 namespace stiva::detail::reduction {
 
-inline constexpr const char* functor_wait_label = "stiva::parallel_reduce";
-
 /// The Work (grid.hpp) of a user's functor.
 template <class Box, class Rules, class Addresses>
 struct FunctorWork {
@@ -65,11 +63,11 @@ void reduce_box_on_device(const std::string& label, Launcher<Exec>& launcher, co
   if (!delivery.waits) return run_grid(label, launcher, kernel);
   if constexpr (JoinsOnHost<Work>) {
     if (pick<0>(delivery.by_kernel.slots) == nullptr && host_can_join(launcher.machine, schedule.grid))
-      return delivery.by_host.store(run_grid_to_host(label, functor_wait_label, launcher, kernel));
+      return delivery.by_host.store(run_grid_to_host(label, parallel_reduce_name, launcher, kernel));
   }
   const Mailbox<Value> mailbox = kernel.work.mailbox = Mailbox<Value>(launcher);
   run_grid(label, launcher, kernel);
-  delivery.by_host.store(mailbox.wait(launcher, functor_wait_label));
+  delivery.by_host.store(mailbox.wait(launcher, parallel_reduce_name));
 }
 
 }  // namespace stiva::detail::reduction

@@ -8,17 +8,15 @@
 #include <Kokkos_Core.hpp>
 
 #include <stiva/detail/reduce/checks.hpp>
-#include <stiva/detail/reduce/device_segments.hpp>
 #include <stiva/detail/reduce/functor_axes.hpp>
-#include <stiva/detail/reduce/host_segments.hpp>
+#include <stiva/detail/reduce/functor_terms.hpp>
+#include <stiva/detail/reduce/run_segments.hpp>
 #include <stiva/reduce_results.hpp>
 
 // stiva::parallel_reduce with many results: checks its arguments, and runs it on the engines of the named
 // reductions.
 
 namespace stiva::detail::reduction {
-
-inline constexpr const char* parallel_reduce_name = "stiva::parallel_reduce";
 
 template <AnyView Out>
 Out view_in(const Out& out) {
@@ -88,43 +86,6 @@ void reduce_functor_along(const std::string& label, const Policy& policy, Axes<D
     run_axes_on_host(name.c_str(), policy.space(), functor_host_schedule(plan), plan.kept.size, work);
   }
 }
-
-/// The Terms (segments.hpp) of a functor. Each index starts a value of its own, on a GPU.
-template <class Rules, class Index>
-struct FunctorTerms {
-  using State = typename Rules::Value;
-  using Element = State;
-  using Output = State;
-  using Row = std::common_type_t<Index, int>;
-  static constexpr bool runs_functor = true;
-  static constexpr bool may_overflow = false;
-
-  Rules rules;
-
-  KOKKOS_FORCEINLINE_FUNCTION State start() const { return start_value(rules); }
-  KOKKOS_FORCEINLINE_FUNCTION void join(State& state, const State& other) const { rules.join(state, other); }
-  KOKKOS_FORCEINLINE_FUNCTION Element load(std::int64_t segment, std::int64_t index) const {
-    State state = start();
-    rules.add(state, static_cast<Row>(segment), static_cast<Index>(index));
-    return state;
-  }
-  template <int N>
-  KOKKOS_FORCEINLINE_FUNCTION void add_loaded(State& state, const Element* elements,
-                                              std::int64_t /*index*/) const {
-    for (int i = 0; i < N; ++i) join(state, elements[i]);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION State reduce(std::int64_t segment, std::int64_t begin, std::int64_t end) const {
-    State state = start();
-    for (auto index = static_cast<Index>(begin); index < static_cast<Index>(end); ++index)
-      rules.add(state, static_cast<Row>(segment), index);
-    return state;
-  }
-  KOKKOS_FORCEINLINE_FUNCTION State output_of(State state, bool /*has_values*/,
-                                              const Faults& /*faults*/) const {
-    rules.final(state);
-    return state;
-  }
-};
 
 template <class Exec, class OffsetsView, class Functor, class Results>
 void reduce_functor_by_segment(const std::string& label, const Exec& exec, const OffsetsView& offsets,

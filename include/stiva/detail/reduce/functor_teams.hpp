@@ -183,7 +183,7 @@ Obstacle reduce_teams_on_device(const std::string& label, const Policy& policy, 
     if (delivery.waits) kernel.mailbox = Mailbox<Value>(launcher);
     prepare_for_teams(exec);
     launch_kernel(label, launch, kernel);
-    if (delivery.waits) delivery.by_host.store(kernel.mailbox.wait(launcher, functor_wait_label));
+    if (delivery.waits) delivery.by_host.store(kernel.mailbox.wait(launcher, parallel_reduce_name));
   });
 }
 

@@ -4,15 +4,15 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <stiva/detail/reduce/axis_kernels.hpp>
 #include <stiva/detail/reduce/convert.hpp>
 #include <stiva/detail/reduce/host.hpp>
+#include <stiva/detail/reduce/host_tiles.hpp>
 
 // Reductions along axes on a CPU.
 
 namespace stiva::detail::reduction {
 
-/// The Work (axis_kernels.hpp) of reducing a View.
+/// The Work (host_tiles.hpp) of reducing a View.
 template <class Op, class Converter>
 struct HostAxes : Op {
   using State = typename Op::State;

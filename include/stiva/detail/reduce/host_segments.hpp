@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <stiva/detail/reduce/device_segments.hpp>
+#include <stiva/detail/launch/launcher.hpp>
+#include <stiva/detail/launch/range.hpp>
+#include <stiva/detail/launch/teams.hpp>
 #include <stiva/detail/reduce/segments.hpp>
 #include <stiva/detail/reduce/traps.hpp>
 
@@ -54,15 +56,6 @@ void reduce_segments_on_host(const char* label, Launcher<Exec>& launcher, Segmen
   if (job.faults.log->is_taken != 0) return;
   const TrapsOff<Terms> traps_off;
   for (std::int64_t part = 1; part < parts; ++part) job.finish(part, job.accumulate(part, 0, 1));
-}
-
-template <class Exec, class Terms, class Index>
-void reduce_segments(const char* label, const Exec& exec, const SegmentJob<Terms, Index>& job) {
-  Launcher launcher(exec);
-  if constexpr (is_device<Exec>)
-    reduce_segments_on_device(label, launcher, job);
-  else
-    reduce_segments_on_host(label, launcher, job);
 }
 
 }  // namespace stiva::detail::reduction

@@ -3,13 +3,13 @@
 
 #include <cstdint>
 
-#include <stiva/detail/reduce/axis_kernels.hpp>
 #include <stiva/detail/reduce/convert.hpp>
 #include <stiva/detail/reduce/reader.hpp>
+#include <stiva/detail/reduce/short_axes_kernel.hpp>
 
 namespace stiva::detail::reduction {
 
-/// The Work (axis_kernels.hpp) of reducing a View along short axes.
+/// The Work (short_axes_kernel.hpp) of reducing a View along short axes.
 template <class Op, class Converter>
 struct ShortAxes : Op {
   using State = typename Op::State;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include <Kokkos_Core.hpp>
@@ -14,6 +15,10 @@
 // Reductions by key: scatters of a code's words into workspace, and then their results.
 
 namespace stiva::detail::scattering {
+
+/// The number of ranges to split the keys into, so that the atomics on one range find its words in the cache.
+/// `bytes` is the size of all the words.
+STIVA_API int key_passes(const Machine& machine, std::size_t bytes);
 
 template <class T, class Key>
 struct KeyedValues {

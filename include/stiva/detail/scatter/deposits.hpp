@@ -7,6 +7,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/launch/functor.hpp>
+#include <stiva/detail/launch/slots.hpp>
 #include <stiva/detail/scatter/key_codes.hpp>
 #include <stiva/detail/scatter/sink.hpp>
 

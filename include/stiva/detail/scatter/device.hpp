@@ -11,7 +11,7 @@
 
 #include <stiva/detail/launch/launcher.hpp>
 #include <stiva/detail/launch/teams.hpp>
-#include <stiva/detail/scatter/sink.hpp>
+#include <stiva/detail/scatter/job.hpp>
 
 // A scatter on a GPU. A small output is copied in team scratch: for each thread if that fits, and otherwise
 // for several to share. A larger one takes atomics, after equal neighbours have been combined.
@@ -42,9 +42,6 @@ struct ScatterSchedule {
 /// `copies` are those of the output that has the fewest.
 STIVA_API ScatterSchedule scatter_schedule(const Machine& machine, std::int64_t indices,
                                            const TeamCopies& copies);
-
-/// Into how many ranges to split `bytes` of keys' words, for the atomics on each to find them in the cache.
-STIVA_API int key_passes(const Machine& machine, std::size_t bytes);
 
 template <class Exec, class Job, class Indices = typename Job::Indices>
 struct ScatterKernel;

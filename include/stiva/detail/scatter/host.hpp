@@ -10,7 +10,7 @@
 
 #include <stiva/detail/launch/launcher.hpp>
 #include <stiva/detail/launch/range.hpp>
-#include <stiva/detail/scatter/sink.hpp>
+#include <stiva/detail/scatter/job.hpp>
 
 // A scatter on a CPU. Each task has neighbouring indices, and a private copy of each output or an Outbox.
 
