@@ -25,17 +25,17 @@ inline constexpr Reproducible reproducible{};
 namespace detail::scattering {
 
 /// Reads the options in front of the functor.
-template <bool Skips, bool Repeats, class Policy, class Next, class... Rest>
+template <bool SkipsOutOfRange, bool IsReproducible, class Policy, class Next, class... Rest>
 void scatter_add(const std::string& label, const Policy& policy, const Next& next, const Rest&... rest) {
   if constexpr (std::is_same_v<Next, SkipOutOfRange>) {
-    scattering::scatter_add<true, Repeats>(label, policy, rest...);
+    scattering::scatter_add<true, IsReproducible>(label, policy, rest...);
   } else if constexpr (std::is_same_v<Next, Reproducible>) {
-    scattering::scatter_add<Skips, true>(label, policy, rest...);
+    scattering::scatter_add<SkipsOutOfRange, true>(label, policy, rest...);
   } else if constexpr (!Kokkos::is_execution_policy<Policy>::value) {
     using Exec = typename decltype(default_space_for<Next, 0>())::type;
-    add_into<Skips, Repeats>(label, Range<Exec>(0, policy), next, rest...);
+    add_into<SkipsOutOfRange, IsReproducible>(label, Range<Exec>(0, policy), next, rest...);
   } else {
-    add_into<Skips, Repeats>(label, policy, next, rest...);
+    add_into<SkipsOutOfRange, IsReproducible>(label, policy, next, rest...);
   }
 }
 

@@ -38,18 +38,18 @@ struct FinalTotal {
 
 /// One of the three is set.
 template <Real T>
-struct Delivery {
+struct Destination {
   T* result = nullptr;
   Mailbox<T> mailbox;
   std::int64_t* words = nullptr;
 };
 
 template <class Exec, class Sum>
-struct AddOnGrid {
+struct SumKernel {
   using T = typename Sum::value_type;
   ThreadSum<Sum> work;
   GridTotal* grid;
-  Delivery<T> delivery;
+  Destination<T> destination;
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
     const int thread = team.team_rank(), team_size = team.team_size();
@@ -77,19 +77,19 @@ struct AddOnGrid {
     for (int i = thread; i < word_count; i += team_size) {
       const std::int64_t word =
           is_alone ? digits.sum_of_copies(i) : Kokkos::atomic_exchange(&grid->words[i], std::int64_t{0});
-      (delivery.words != nullptr ? delivery.words : total->words)[i] = word;
+      (destination.words != nullptr ? destination.words : total->words)[i] = word;
       if (word == 0 || i >= digit_count) continue;
       Kokkos::atomic_min(&total->first, i);
       Kokkos::atomic_max(&total->end, i + 1);
     }
-    if (delivery.words != nullptr) return;
+    if (destination.words != nullptr) return;
     team.team_barrier();
     if (thread != 0) return;
     const T value = rounded<T>(total->words, total->first, total->end);
-    if (delivery.result != nullptr) {
-      *delivery.result = value;
+    if (destination.result != nullptr) {
+      *destination.result = value;
     } else {
-      delivery.mailbox.post(value);
+      destination.mailbox.post(value);
     }
   }
 };
@@ -109,24 +109,24 @@ TeamLaunch plan_launch(const Machine& machine, std::int64_t elements) {
 
 /// Returns the number of teams.
 template <class Sum, class Exec, Real T>
-int launch_sum(Launcher<Exec>& launcher, const Operands<T>& operands, const Delivery<T>& delivery) {
+int launch_sum(Launcher<Exec>& launcher, const Operands<T>& operands, const Destination<T>& destination) {
   const TeamLaunch teams = plan_launch<Sum>(launcher.machine, operands.plan.size);
   auto* const grid = static_cast<GridTotal*>(launcher.workspace.zeroed(sizeof(GridTotal)));
   launch_teams<resident_teams<Sum>>(operands.label, launcher.exec, launcher.machine, teams,
-                                    AddOnGrid<Exec, Sum>{ThreadSum<Sum>(operands), grid, delivery});
+                                    SumKernel<Exec, Sum>{ThreadSum<Sum>(operands), grid, destination});
   return teams.teams;
 }
 
 template <class Exec, Real T>
-int launch(Launcher<Exec>& launcher, const Operands<T>& operands, const Delivery<T>& delivery) {
-  return operands.y == nullptr ? launch_sum<NumberSum<T>>(launcher, operands, delivery)
-                               : launch_sum<ProductSum<T>>(launcher, operands, delivery);
+int launch(Launcher<Exec>& launcher, const Operands<T>& operands, const Destination<T>& destination) {
+  return operands.y == nullptr ? launch_sum<NumberSum<T>>(launcher, operands, destination)
+                               : launch_sum<ProductSum<T>>(launcher, operands, destination);
 }
 
 template <class Exec, Real T>
 Total total_on_device(Launcher<Exec>& launcher, const Operands<T>& operands) {
   auto* const words = static_cast<std::int64_t*>(launcher.workspace.host_visible(sizeof(Total::words)));
-  const int teams = launch(launcher, operands, Delivery<T>{nullptr, {}, words});
+  const int teams = launch(launcher, operands, Destination<T>{nullptr, {}, words});
   launcher.exec.fence(operands.label);
   Total total;
   std::copy_n(words, word_count, total.words);
@@ -137,7 +137,7 @@ Total total_on_device(Launcher<Exec>& launcher, const Operands<T>& operands) {
 template <class Exec, Real T>
 T value_on_device(Launcher<Exec>& launcher, const Operands<T>& operands, T* target = nullptr) {
   const Mailbox<T> mailbox = target == nullptr ? Mailbox<T>(launcher) : Mailbox<T>();
-  launch(launcher, operands, Delivery<T>{target, mailbox, nullptr});
+  launch(launcher, operands, Destination<T>{target, mailbox, nullptr});
   return mailbox ? mailbox.wait(launcher, operands.label) : T();
 }
 

@@ -13,7 +13,7 @@
 namespace stiva::detail::exact {
 namespace {
 
-/// Less than this is added sooner than another thread wakes.
+/// Adding fewer elements than this takes less time than waking another thread.
 constexpr std::int64_t smallest_share = 8192;
 
 template <Real T>

@@ -2,7 +2,7 @@
 
 // A block of numbers usually spans few binary places. One pass finds which; a second cuts each number into
 // 52-bit slices at fixed places and adds the slices as integers. Blocks that span too much, or come near
-// subnormals or overflow, are refused before any arithmetic, so flush-to-zero never has a say.
+// subnormals or overflow, are refused before any arithmetic, so flush-to-zero changes nothing.
 
 #include "exact/slices.hpp"
 

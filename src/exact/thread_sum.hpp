@@ -24,7 +24,7 @@ class ThreadSum {
   explicit ThreadSum(const Operands<T>& operands) : x_(operands.x), y_(operands.y) {
     const Plan& plan = operands.plan;
     is_tiled_ = plan.rank == 1 && plan.stride[0].x == 1 && (!Sum::reads_y || plan.stride[0].y == 1) &&
-                plan.size >= least_tiles * batch * tile_width;
+                plan.size >= min_tiles * batch * tile_width;
     if (is_tiled_) {
       batches_.rest = plan;
       batches_.rest.size = plan.size % (batch * tile_width);
@@ -57,7 +57,7 @@ class ThreadSum {
  private:
   /// Long contiguous Views are read in tiles, whose loads need no arithmetic and lie close together.
   static constexpr std::int64_t tile_width = 256;
-  static constexpr std::int64_t least_tiles = 16;
+  static constexpr std::int64_t min_tiles = 16;
 
   KOKKOS_FORCEINLINE_FUNCTION void load(Offsets first, Offsets slot, T* x, T* y) const {
     for (int i = 0; i < batch; ++i) {

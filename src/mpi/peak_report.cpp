@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <iomanip>
+#include <locale>
 #include <map>
 #include <sstream>
 #include <string>
@@ -18,6 +19,13 @@
 
 namespace stiva {
 namespace {
+
+/// A stream that reads and writes numbers in the same way whatever the program's locale.
+std::stringstream classic_stream(const std::string& text = {}) {
+  std::stringstream stream(text);
+  stream.imbue(std::locale::classic());
+  return stream;
+}
 
 /// One figure over the ranks. A rank that does not give it counts as 0.
 class Spread {
@@ -49,15 +57,14 @@ struct SpaceSummary {
   std::map<std::string, Spread> live_at_peak;
 };
 
-/// This rank's reports as text. Of several devices in one space, the one with the highest peak speaks for it.
+/// This rank's reports as text. Of several devices in one space, only the one with the highest peak counts.
 std::string pack_own_reports() {
   std::map<std::string, PeakReport> by_space;
   for (const PeakReport& report : peak_reports()) {
     PeakReport& highest = by_space.try_emplace(report.space, report).first->second;
     if (report.usage.peak > highest.usage.peak) highest = report;
   }
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
+  std::stringstream text = classic_stream();
   for (const auto& [space, report] : by_space) {
     text << std::quoted(space) << report.usage.peak << ' ' << report.usage.reserved << ' '
          << report.size_to_reserve << ' ' << report.live_at_peak.size();
@@ -67,8 +74,7 @@ std::string pack_own_reports() {
 }
 
 void add_packed_reports(std::map<std::string, SpaceSummary>& summaries, int rank, const std::string& packed) {
-  std::istringstream text(packed);
-  text.imbue(std::locale::classic());
+  std::stringstream text = classic_stream(packed);
   const auto next_number = [&] {
     std::size_t number = 0;
     text >> number;
@@ -85,8 +91,7 @@ void add_packed_reports(std::map<std::string, SpaceSummary>& summaries, int rank
 }
 
 std::string pack_own_team_scratch() {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
+  std::stringstream text = classic_stream();
   for (const TeamScratchUsage& usage : team_scratch_usage()) text << std::quoted(usage.label) << usage.peak;
   return text.str();
 }
@@ -95,8 +100,7 @@ void write_team_scratch(std::ostream& out, const std::vector<std::string>& packe
   const auto ranks = static_cast<int>(packed.size());
   std::map<std::string, Spread> peaks;
   for (int rank = 0; rank < ranks; ++rank) {
-    std::istringstream text(packed[rank]);
-    text.imbue(std::locale::classic());
+    std::stringstream text = classic_stream(packed[rank]);
     std::size_t peak = 0;
     for (std::string label; text >> std::quoted(label) >> peak;) peaks[label].add(rank, peak);
   }
@@ -135,8 +139,7 @@ void mpi::report_peak_usage(MPI_Comm comm, std::ostream& out) {
   std::map<std::string, SpaceSummary> summaries;
   for (int rank = 0; rank < ranks.size(); ++rank) add_packed_reports(summaries, rank, packed[rank]);
   // A stream of its own keeps the caller's formatting out of the table, and the table's out of the caller's.
-  std::ostringstream report;
-  report.imbue(std::locale::classic());
+  std::stringstream report = classic_stream();
   report << "Stiva peak usage over " << detail::counted(ranks.size(), "rank") << '\n';
   if (summaries.empty()) report << "Nothing was taken.\n";
   for (const auto& [name, space] : summaries) write_summary(report, name, space, ranks.size());

@@ -18,7 +18,7 @@ bool reads_along(const AxisPlan& plan) {
 
 }  // namespace
 
-GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items, int max_waves) {
+GridShape long_axes_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items, int max_waves) {
   const std::int64_t team_size = machine.team_size;
   const std::int64_t outputs = plan.kept.size;
   const std::int64_t teams_wanted = 4 * machine.teams_per_wave();
@@ -48,9 +48,10 @@ GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t i
   return grid;
 }
 
-bool has_short_outputs(const AxisPlan& plan) { return plan.reduced.size < 256; }
+bool has_short_axes(const AxisPlan& plan) { return plan.reduced.size < 256; }
 
-GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread, int pack_width) {
+GridShape short_axes_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread,
+                          int pack_width) {
   // These teams are short-lived, and a small one spends less of its life at the barrier.
   const int team_size = std::min(machine.team_size, 128);
   const auto length = static_cast<int>(std::max<std::int64_t>(plan.reduced.size, 1));
@@ -79,7 +80,7 @@ GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_pe
 }
 
 bool suits_short_functor_axes(const Machine& machine, const AxisPlan& plan) {
-  return has_short_outputs(plan) &&
+  return has_short_axes(plan) &&
          (plan.reduced.size < 16 || plan.kept.size >= machine.teams_per_wave() * machine.team_size / 4);
 }
 
@@ -87,7 +88,7 @@ GridShape functor_grid(const Machine& machine, const AxisPlan& plan) {
   const std::int64_t threads = std::int64_t{machine.teams_per_wave()} * machine.team_size;
   const std::int64_t item_length =
       std::clamp<std::int64_t>(plan.kept.size * plan.reduced.size / (4 * threads), 1, 8);
-  return deep_grid(machine, plan, divide_up(plan.reduced.size, item_length));
+  return long_axes_grid(machine, plan, divide_up(plan.reduced.size, item_length));
 }
 
 BoxSchedule box_schedule(const Machine& machine, std::size_t value_bytes, int rank, std::int64_t plane,
@@ -116,21 +117,21 @@ BoxSchedule box_schedule(const Machine& machine, std::size_t value_bytes, int ra
   } else {
     schedule.depth =
         divide_up(planes, std::clamp<std::int64_t>(teams * machine.team_size / plane, 1, planes));
-    std::int64_t segments = divide_up(planes, schedule.depth);
+    std::int64_t slabs = divide_up(planes, schedule.depth);
     if (plane >= machine.team_size) {
       // A thread's planes are neighbours, which a stencil finds in cache.
-      schedule.segment_step = schedule.depth;
-      schedule.full_segments = segments - 1;
-      schedule.last_depth = planes - (segments - 1) * schedule.depth;
+      schedule.slab_step = schedule.depth;
+      schedule.full_slabs = slabs - 1;
+      schedule.last_depth = planes - (slabs - 1) * schedule.depth;
     } else {
       // Neighbouring threads must take neighbouring planes; whole teams of them keep the loads aligned.
-      segments = std::min(divide_up(segments, machine.team_size) * machine.team_size, planes);
-      schedule.depth = divide_up(planes, segments);
-      schedule.plane_step = segments;
-      schedule.full_segments = planes - (schedule.depth - 1) * segments;
+      slabs = std::min(divide_up(slabs, machine.team_size) * machine.team_size, planes);
+      schedule.depth = divide_up(planes, slabs);
+      schedule.plane_step = slabs;
+      schedule.full_slabs = planes - (schedule.depth - 1) * slabs;
       schedule.last_depth = schedule.depth - 1;
     }
-    schedule.items = segments * plane;
+    schedule.items = slabs * plane;
     teams = std::min(divide_up(schedule.items, machine.team_size), 2 * wave * max_waves);
   }
   schedule.grid = {

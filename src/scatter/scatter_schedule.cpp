@@ -42,7 +42,7 @@ ScatterSchedule scatter_schedule(const Machine& machine, std::int64_t indices, c
   if (indices / teams < 64 * copies.span) teams = divide_up(machine.teams_per_wave(), 2);
   constexpr std::int64_t max_per_thread = 1 << 20;  // so that an int counts a team's
   schedule.indices_per_thread = std::min(divide_up(indices, teams * threads), max_per_thread);
-  // Atomics on the output itself flow best from short-lived teams. Eight indices still let a thread combine
+  // Atomics on the output itself are fastest from short-lived teams. Eight indices still let a thread combine
   // some.
   const bool has_copies = copies.count > 0;
   if (!has_copies && schedule.indices_per_thread > 8)

@@ -101,8 +101,8 @@ TYPED_TEST(Exact, GivesZeroForNoElements) {
 }
 
 TYPED_TEST(Exact, CountsPastTwoToThe32) {
-  // On a host, one such walk takes seconds.
-  if (!is_device<TypeParam> && !std::is_same_v<TypeParam, DefaultExec>) GTEST_SKIP();
+  if (!is_device<TypeParam> && !std::is_same_v<TypeParam, DefaultExec>)
+    GTEST_SKIP() << "it takes seconds on a host, so one host back end is enough";
   constexpr std::size_t rows = 65'537, columns = 65'536;
   const auto memory = view_of<TypeParam>(std::vector<double>(columns + rows, 1 - 0x1p-53));
   auto sum = accumulate_sum(TypeParam(), strided(memory, Kokkos::LayoutStride(columns, 1, rows, 1, 1, 1)));

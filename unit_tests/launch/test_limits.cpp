@@ -79,7 +79,7 @@ void check_reductions() {
     for (const unsigned axes : {1U, 2U}) {
       const auto plan =
           detail::make_axis_plan(matrix, axes, detail::packed(detail::select_axes(matrix, ~axes)));
-      if (reduction::has_short_outputs(plan)) {
+      if (reduction::has_short_axes(plan)) {
         const detail::GridShape grid =
             Short::grid_on(gpu.machine, plan,
                            reduction::ShortAxes<Op, Convert>{{}, {}, nullptr, {}, plan}.used_pack_width());

@@ -34,7 +34,7 @@ TYPED_TEST(Edges, AVarianceOverflowsOnlyIfItDoesNotFit) {
   EXPECT_EQ(statistics_of(alternating(1e300, 2)).mean, 0);
   EXPECT_EQ(statistics_of(alternating(0x1p1023, 2)).mean, 0);
 
-  // Each half is calm, and only their join is not.
+  // Each half is constant, so only their join comes near overflow.
   std::vector<double> step(1 << 18, 0x1p511);
   std::fill(step.begin() + (1 << 17), step.end(), -0x1p511);
   EXPECT_NEAR(statistics_of(step).variance / 0x1p1022, 1, 1e-12);

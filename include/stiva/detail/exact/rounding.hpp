@@ -10,8 +10,8 @@
 
 namespace stiva::detail::exact {
 
-/// The 64 bits of a magnitude from its leading one, whose weight is 2^exponent. The last of them also stands
-/// for all that follow. They are zero if the magnitude is.
+/// The 64 bits of a magnitude from its leading one, whose weight is 2^exponent. The last is a sticky bit,
+/// set if any later bit is. They are zero if the magnitude is.
 struct Leading {
   std::uint64_t bits;
   int exponent;

@@ -16,7 +16,7 @@ struct Total {
   static constexpr std::int64_t max_load = std::int64_t{1} << 29;
 
   std::int64_t words[word_count] = {};
-  /// No word's magnitude exceeds load * 2^32.
+  /// Counts the additions since the last carry: no word's magnitude exceeds load * 2^32.
   std::int64_t load = 0;
 
   template <int Count>

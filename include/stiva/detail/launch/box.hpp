@@ -31,10 +31,10 @@ struct Box {
   }
   std::int64_t size() const { return plane_size() * planes(); }
 
-  /// Which of its dimensions is the policy's d-th.
+  /// The Box's dimension for the policy's dimension d, and the other way round.
   static constexpr int from_policy(int d) { return Reversed ? Rank - 1 - d : d; }
 
-  /// That of a View which holds the points in their order, with the policy's dimensions.
+  /// The shape of a View with the policy's extents, whose memory holds the points in the Box's order.
   Shape shape() const {
     Shape shape{Rank};
     std::int64_t stride = 1;
@@ -94,7 +94,7 @@ auto box_of(const Kokkos::MDRangePolicy<Traits...>& policy) {
                                       std::common_type_t<Index, std::int64_t>>;
   Box<Index, rank, reversed, Argument> box;
   for (int d = 0; d < rank; ++d) {
-    const int own = reversed ? rank - 1 - d : d;
+    const int own = box.from_policy(d);
     const std::int64_t length = policy.m_upper[own] - policy.m_lower[own];
     box.lower[d] = policy.m_lower[own];
     box.extent[d] = Extent(length > 0 ? length : 0);
@@ -102,6 +102,7 @@ auto box_of(const Kokkos::MDRangePolicy<Traits...>& policy) {
   return box;
 }
 
+/// Whether the user chose the tiles of an MDRangePolicy.
 template <class Policy>
 bool has_own_tiles([[maybe_unused]] const Policy& policy) {
   if constexpr (requires { policy.m_tune_tile_size; }) return !policy.m_tune_tile_size;

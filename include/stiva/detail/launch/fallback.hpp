@@ -35,7 +35,7 @@ inline constexpr Obstacle capture = "its stream is capturing a graph";
 inline constexpr Obstacle no_gain = "Kokkos' own loop is as fast for this value on this back end";
 }  // namespace obstacles
 
-/// The calls of one function and label that went the same way.
+/// The calls that had one function, label and obstacle.
 struct CallRecord {
   std::string_view function;
   std::string label;
@@ -57,7 +57,8 @@ void record_call_of(const char* function, const std::string& label, Obstacle obs
   if (records_calls()) record_call(function, label, &site, obstacle);
 }
 
-/// Calls `work(launcher)`, which takes its workspace before its first launch. Or returns why it cannot.
+/// Calls `work(launcher)`, or returns why it cannot. `work` must take all its workspace before its first
+/// launch, so that nothing has run when memory runs out and Kokkos gets the call.
 template <class Policy, class Functor, class Work>
 Obstacle try_on_device(KernelEvent::Kind kind, const std::string& label, const Policy& policy,
                        const Functor& functor, const Work& work) {
@@ -93,8 +94,8 @@ struct NarrowingFunctor : Functor {
   }
 };
 
-/// Calls `launch(policy, functor)`, with a wider index if Kokkos needs one. That is one more kernel to
-/// compile, so it is left out where Stiva `HasKernel` of its own for such a range.
+/// Calls `launch(policy, functor)`, with a 64-bit index if Kokkos would overflow the policy's. That costs one
+/// more kernel to compile, so it is left out if `HasKernel` says that Stiva's own kernel takes such ranges.
 template <bool HasKernel, class Policy, class Functor, class Launch>
 void hand_to_kokkos(const char* function, Obstacle obstacle, const std::string& label, const Policy& policy,
                     const Functor& functor, const Launch& launch) {

@@ -99,11 +99,11 @@ KOKKOS_FORCEINLINE_FUNCTION void stop_for(const FaultPrefix& prefix, const Fault
 
 /// Keeps the first fault. It starts as zeros.
 struct FaultLog {
-  int is_taken;
+  int has_fault;
   Fault fault;
 
   KOKKOS_FORCEINLINE_FUNCTION void record(const Fault& found) {
-    if (Kokkos::atomic_exchange(&is_taken, 1) == 0) fault = found;
+    if (Kokkos::atomic_exchange(&has_fault, 1) == 0) fault = found;
   }
 };
 
@@ -111,7 +111,8 @@ struct NoFaults {
   KOKKOS_FORCEINLINE_FUNCTION void report(const Fault& /*fault*/) const {}
 };
 
-/// Where a kernel reports to. That it can stop costs a CUDA kernel its uniform registers.
+/// Where a kernel reports a fault. A CUDA kernel that may stop the program cannot use uniform registers, so
+/// kernels that need no check take NoFaults.
 struct Faults {
   FaultLog* log = nullptr;  ///< null where the kernel must stop the program
   FaultPrefix prefix;
@@ -137,7 +138,7 @@ void with_faults(const char* function, const std::string& label, const void* dat
   }
   launch(faults);
   if (!is_synchronous<Exec>) exec.fence("stiva::check");
-  if (faults.log->is_taken != 0) throw_fault(function, label, data, faults.log->fault);
+  if (faults.log->has_fault != 0) throw_fault(function, label, data, faults.log->fault);
 }
 
 }  // namespace stiva::detail

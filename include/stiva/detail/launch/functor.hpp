@@ -32,7 +32,8 @@ concept PlainValue = std::is_default_constructible_v<V> && std::is_copy_assignab
 
 inline constexpr std::size_t max_value_bytes = 512;
 
-/// Kokkos 4 takes a member only if it has exactly these parameters, and passes over any other in silence.
+/// Kokkos 4 calls init, join or final only if it has exactly these parameters, and silently ignores any
+/// other.
 template <class Owner, class Tag, class... Parameters>
 struct Signature {
   static void matches(void (Owner::*)(Tag, Parameters...) const);
@@ -65,10 +66,11 @@ inline constexpr bool versions_agree = HasInit<Owner, Tag, V> == requires(const 
   owner.join(Tags()..., value, other);
 } && HasFinal<Owner, Tag, V> == requires(const Owner& owner, Ref<V> value) { owner.final(Tags()..., value); };
 
+/// Whether Kokkos 4 and 5 would call the same init, join and final.
 template <class Owner, class Tag, class V>
-inline constexpr bool has_clear_members = versions_agree<Owner, Tag, V, Tag>;
+inline constexpr bool has_portable_members = versions_agree<Owner, Tag, V, Tag>;
 template <class Owner, class V>
-inline constexpr bool has_clear_members<Owner, void, V> = versions_agree<Owner, void, V>;
+inline constexpr bool has_portable_members<Owner, void, V> = versions_agree<Owner, void, V>;
 
 /// The members of a functor or a reducer, or Kokkos' defaults for those that it lacks.
 template <class Owner, class Tag, class V>

@@ -40,7 +40,7 @@ Machine fitted_for(const Machine& machine) {
   return machine.fitted(team_array_bytes<Cell<State>>);
 }
 
-/// Where a thread stands in its team's tile.
+/// A thread's lane and column in its team's tile.
 struct ThreadPosition {
   int lane;  ///< `lanes` or more in a thread that is left over
   int column;
@@ -120,7 +120,7 @@ struct GridKernel {
     return state;
   }
 
-  /// What join_lanes makes of one state from each part, on one thread.
+  /// Joins one state from each part on one thread, in the order of join_lanes.
   KOKKOS_FUNCTION State join_parts(State* states) const {
     for (JoinLevel<> level{grid.lanes}; level.lanes > 1; level = {level.kept()}) {
       for (int lane = 0; lane < level.kept() && lane < grid.parts; ++lane) {
@@ -133,7 +133,7 @@ struct GridKernel {
   }
 };
 
-/// It takes the kernel, and not its Work, to spare a user's functor a copy.
+/// Launches the kernel. The caller builds that, so that a user's functor is not copied once more.
 template <class Exec, class Work>
 void run_grid(const std::string& label, Launcher<Exec>& launcher, GridKernel<Exec, Work>& kernel) {
   using State = typename Work::State;

@@ -18,8 +18,8 @@
 
 namespace stiva::detail {
 
-/// What a mailbox's words hold until they are written. A value with half of such a word is still delivered,
-/// but by a fence.
+/// What a mailbox's words hold until they are written. If a real value matches either half, polling times out
+/// and the value is read after a fence.
 inline constexpr std::uint64_t unwritten_word = 0x7FF5'A5C3'9E1D'B247;
 
 /// Spins until both halves of every word are written. Gives up after about two milliseconds: a kernel that

@@ -14,10 +14,10 @@ namespace stiva::detail {
 /// free.
 using AsArgument = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
 
-/// Arguments may end at 4 KiB. Beyond that the hint would mean global memory, which is slower than Kokkos'
-/// own choice.
+/// A GPU may limit a kernel's arguments to 4 KiB. Beyond that the hint would mean global memory, which is
+/// slower than Kokkos' own choice.
 template <class Kernel>
-using PassedBest =
+using LaunchHintFor =
     std::conditional_t<sizeof(Kernel) <= 3584, AsArgument, Kokkos::Experimental::WorkItemProperty::None_t>;
 
 template <class Exec>

@@ -25,7 +25,7 @@ struct TeamLaunch {
   std::size_t scratch_bytes;  ///< of each team, for team_array
 };
 
-/// False if this thread has lately asked about this stream.
+/// False if the id is in this thread's small cache of recent streams. Adds it to that cache.
 STIVA_API bool is_new_stream(std::uint64_t id);
 [[noreturn]] STIVA_API void throw_does_not_fit(const std::string& label, const TeamLaunch& launch);
 
@@ -34,7 +34,8 @@ struct EmptyKernel {
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& /*team*/) const {}
 };
 
-/// Until an instance has some level-1 scratch, Kokkos allocates 0 bytes of it at every launch of teams.
+/// Gives the instance one byte of level-1 scratch. Until it has some, Kokkos makes an allocation of 0 bytes
+/// at every launch of teams.
 template <class Exec>
 void prepare_for_teams(const Exec& exec) {
   if (const DeviceStream stream(&exec); stream.is_capturing() || !is_new_stream(stream.unique_id())) return;
@@ -48,7 +49,8 @@ constexpr std::size_t team_array_bytes(int count) {
   return count * sizeof(T) + alignof(T);
 }
 
-/// True of a kernel, or its Work, that calls a user's functor. That may gather, and so live on the L1 cache.
+/// True of a kernel, or its Work, that calls a user's functor. A functor that gathers depends on the size of
+/// the L1 cache.
 template <class Kernel>
 concept RunsFunctor = Kernel::runs_functor;
 
@@ -67,8 +69,8 @@ void launch_teams(const std::string& label, const Exec& exec, const Machine& mac
   using Occupancy = std::conditional_t<RunsFunctor<Kernel>, Kokkos::Experimental::DesiredOccupancy,
                                        Kokkos::Experimental::MaximizeOccupancy>;
   const std::size_t least_scratch = RunsFunctor<Kernel> ? team_array_bytes<double>(launch.team_size) : 0;
-  Kokkos::TeamPolicy<Exec, Bounds, PassedBest<Kernel>, Occupancy> policy(exec, launch.teams,
-                                                                         launch.team_size);
+  Kokkos::TeamPolicy<Exec, Bounds, LaunchHintFor<Kernel>, Occupancy> policy(exec, launch.teams,
+                                                                            launch.team_size);
   policy.set_scratch_size(0, Kokkos::PerTeam(std::max(launch.scratch_bytes, least_scratch)));
   launch_kernel(label, policy, kernel);
 }

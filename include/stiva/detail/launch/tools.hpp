@@ -27,11 +27,11 @@ using namespace stiva::detail::missing;  // found only where Kokkos has no such 
 namespace stiva::detail {
 
 template <class Kernel, class Policy>
-concept LaunchesUnseen = requires(const Kernel& kernel, const Policy& policy) {
+concept CanLaunchWithoutTools = requires(const Kernel& kernel, const Policy& policy) {
   Kokkos::Impl::ParallelFor<Kernel, Policy>(kernel, policy).execute();
 };
 
-/// What Kokkos calls the kernel of this functor, if a tool is there to hear it.
+/// The name that Kokkos would give this functor's kernel. Without a tool it is just the label.
 template <class Functor, class Policy>
 std::string kernel_name(const std::string& label) {
   using Name = Kokkos::Impl::ParallelConstructName<Functor, typename Policy::work_tag>;
@@ -49,7 +49,8 @@ class STIVA_API KernelEvent {
   template <class Functor, class Policy>
   KernelEvent(Kind kind, const std::string& label, const Policy& policy, const Functor& /*functor*/)
       : kind_(kind) {
-    if (LaunchesUnseen<void (*)(int), Kokkos::RangePolicy<HostExec>> && Kokkos::Tools::profileLibraryLoaded())
+    if (CanLaunchWithoutTools<void (*)(int), Kokkos::RangePolicy<HostExec>> &&
+        Kokkos::Tools::profileLibraryLoaded())
       begin(kernel_name<Functor, Policy>(label), Kokkos::Tools::Experimental::device_id(policy.space()));
   }
   KernelEvent(const KernelEvent&) = delete;
@@ -70,7 +71,7 @@ class STIVA_API KernelEvent {
 
 template <class Policy, class Kernel>
 void launch_kernel(const std::string& label, const Policy& policy, const Kernel& kernel) {
-  if constexpr (LaunchesUnseen<Kernel, Policy>) {
+  if constexpr (CanLaunchWithoutTools<Kernel, Policy>) {
     if (KernelEvent::is_open()) return Kokkos::Impl::ParallelFor<Kernel, Policy>(kernel, policy).execute();
   }
   Kokkos::parallel_for(label, policy, kernel);

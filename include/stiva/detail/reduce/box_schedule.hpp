@@ -11,7 +11,7 @@
 
 namespace stiva::detail::reduction {
 
-/// On a GPU an item is one point of a plane, in a segment of several planes of the slowest dimension. A
+/// On a GPU an item is one point of a plane, in a slab: several planes of the slowest dimension. A
 /// thread divides once an item, and its loop over the planes is simple enough for the compiler to unroll.
 /// A range needs only `share`.
 struct BoxSchedule {
@@ -19,9 +19,9 @@ struct BoxSchedule {
   int team_bits = 0;
   std::int64_t share = 0;  ///< of a range: the indices of each team
   std::int64_t items = 0;
-  std::int64_t segment_step = 1;   ///< in planes, from the start of a segment to that of the next
-  std::int64_t plane_step = 1;     ///< within a segment
-  std::int64_t full_segments = 0;  ///< these have `depth` planes, and the others `last_depth`
+  std::int64_t slab_step = 1;   ///< in planes, from the start of a slab to that of the next
+  std::int64_t plane_step = 1;  ///< within a slab
+  std::int64_t full_slabs = 0;  ///< these have `depth` planes, and the others `last_depth`
   std::int64_t depth = 0;
   std::int64_t last_depth = 0;
 };
@@ -53,10 +53,9 @@ KOKKOS_FORCEINLINE_FUNCTION void add_share(const Box& box, const BoxSchedule& sc
     std::int64_t point[Box::rank];
     for (std::int64_t item = thread; item < schedule.items; item += threads) {
       box.locate(item, point);
-      const std::int64_t segment = point[slowest] - box.lower[slowest];
-      const auto depth =
-          static_cast<int>(segment < schedule.full_segments ? schedule.depth : schedule.last_depth);
-      point[slowest] = box.lower[slowest] + segment * schedule.segment_step;
+      const std::int64_t slab = point[slowest] - box.lower[slowest];
+      const auto depth = static_cast<int>(slab < schedule.full_slabs ? schedule.depth : schedule.last_depth);
+      point[slowest] = box.lower[slowest] + slab * schedule.slab_step;
       for (int plane = 0; plane < depth; ++plane, point[slowest] += schedule.plane_step)
         Box::add(rules, value, point);
     }

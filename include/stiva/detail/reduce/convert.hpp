@@ -15,7 +15,7 @@
 
 namespace stiva::detail::reduction {
 
-/// Whether the integer type Out holds a number, less its fraction.
+/// Whether x, without its fraction, is in the range of the integer type Out.
 template <class Out, class T>
 KOKKOS_FORCEINLINE_FUNCTION bool fits_in(T x) {
   if constexpr (std::is_integral_v<T>) {
@@ -51,7 +51,7 @@ struct Convert {
   KOKKOS_FORCEINLINE_FUNCTION static Out one(const Result& result, [[maybe_unused]] bool has_any,
                                              [[maybe_unused]] const Reporter& report_to) {
     if constexpr (has_own_identity) {
-      if (!has_any) return convert_value<Out>(Furthest<Out, Op::side>::start());
+      if (!has_any) return convert_value<Out>(MinOrMax<Out, Op::side>::start());
     }
     if constexpr (may_not_fit) {
       if (!fits_in<Out>(convert_value<Comparable<Result>>(result))) {
@@ -146,7 +146,7 @@ auto converter_for([[maybe_unused]] const char* function, [[maybe_unused]] const
   }
 }
 
-/// What check_output must know of Op's results.
+/// The type that must convert to the output's. A position's converter checks its output itself.
 template <class Op, class OutView>
 using Stored = std::conditional_t<Op::finds_position, ElementOf<OutView>, typename Op::Result>;
 

@@ -57,8 +57,8 @@ struct LongAxes : Op {
   GridShape grid(const Machine& machine) const {
     const Machine fitted = fitted_for<State>(machine);
     // Outputs that all read one vector find it in the cache while their teams run together.
-    if (Op::has_second_view && plan.second[0] == 0) return deep_grid(fitted, plan, reader.items(), 1);
-    return deep_grid(fitted, plan, reader.items());
+    if (Op::has_second_view && plan.second[0] == 0) return long_axes_grid(fitted, plan, reader.items(), 1);
+    return long_axes_grid(fitted, plan, reader.items());
   }
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t output, int first, int step) const {
     return reader.read(plan.origin_of(output), first, step);
@@ -89,7 +89,7 @@ template <class Op, class Exec, class Converter = Convert<Op>>
 void reduce_axes_on_device(const char* label, Launcher<Exec>& launcher, const Source<Op>& source,
                            const AxisPlan& plan, typename Converter::Output* out,
                            const Converter& convert = {}) {
-  if (has_short_outputs(plan)) {
+  if (has_short_axes(plan)) {
     const ShortAxes<Op, Converter> work{{}, source, out, convert, plan};
     return run_short_axes(label, launcher, plan, work.used_pack_width(), work);
   }

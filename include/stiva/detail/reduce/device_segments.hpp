@@ -79,7 +79,7 @@ struct RangeTable {
   }
 
   /// The team waits for its few threads that have a segment. So they load several values at once, with no
-  /// branch on which a warp would part.
+  /// branch on which a warp would diverge.
   template <class T, class Take>
   KOKKOS_FORCEINLINE_FUNCTION static void for_each_of(const T* values, int begin, int end, const Take& take) {
     constexpr int at_once = sizeof(State) <= 8 ? 8 : 1;
@@ -186,7 +186,7 @@ struct SegmentKernel {
   /// A thread's N elements from `index` on. For Terms that ignore the segment, the compiler drops the search.
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION void load(const Part& part, std::int64_t index, Element* to) const {
-    int later[N] = {};  // than the part's first segment
+    int later[N] = {};  // each element's segment, counted from the part's first
     if constexpr (runs_functor) {
       const Index* const offsets = &job.path.offsets[part.first];
       const std::int64_t stride = job.path.offsets.stride;

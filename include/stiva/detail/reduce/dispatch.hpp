@@ -85,7 +85,8 @@ struct ParallelReduce {
         });
   }
 
-  /// Such counts are too rare to be worth compiling a fast path for, unless Kokkos would be wrong.
+  /// For a count beyond Kokkos' index type. Those are too rare to compile a fast path for, unless Kokkos
+  /// would give a wrong result.
   template <class Exec, class Functor, class... Results>
   static void run_wide(const std::string& label, std::size_t count, const Functor& functor,
                        Results&&... results) {

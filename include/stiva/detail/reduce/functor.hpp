@@ -20,7 +20,7 @@
 namespace stiva::detail::reduction {
 
 template <class Functor, class... Results>
-constexpr bool results_suit() {
+constexpr bool results_match_functor() {
   if constexpr (sizeof...(Results) == 1 && requires { typename Functor::value_type; }) {
     return (((ReducesArray<Functor> ? Target<Results>::is_array : Target<Results>::is_scalar) &&
              std::is_same_v<std::remove_extent_t<typename Functor::value_type>, ValueOf<Results>>) &&
@@ -39,14 +39,14 @@ constexpr Obstacle obstacle_in_types() {
     return obstacles::policy;
   } else if constexpr (sizeof...(Results) == 0) {
     return "it has no argument for the result";
-  } else if constexpr (!results_suit<Functor, Results...>()) {
+  } else if constexpr (!results_match_functor<Functor, Results...>()) {
     return obstacles::result;
   } else if constexpr (!(PlainValue<ValueOf<Results>> && ...)) {
     return obstacles::value;
   } else {
     using Exec = typename Policy::execution_space;
     using Chosen = Rules<typename Policy::work_tag, Functor, Results...>;
-    if constexpr (!Chosen::is_clear) {
+    if constexpr (!Chosen::is_portable) {
       return obstacles::members;
     } else if constexpr (is_device<Exec>) {
       if (sizeof(std::decay_t<typename Chosen::Value>) > max_value_bytes) return obstacles::large_value;

@@ -176,7 +176,7 @@ struct FunctorAxes {
   }
 };
 
-/// `plan` is that of a View which holds the Box's points in their order.
+/// `plan` comes from the Box's shape().
 template <class Exec, class Work>
 void reduce_functor_axes_on_device(const std::string& label, Launcher<Exec>& launcher, const AxisPlan& plan,
                                    const Work& work) {

@@ -68,8 +68,8 @@ struct ShareOfBox {
   KOKKOS_FUNCTION void init(value_type& value) const { value = start_value(rules); }
   KOKKOS_FUNCTION void join(value_type& value, const value_type& other) const { rules.join(value, other); }
 
-  /// Kokkos' own loop is compiled too, and a functor with several callers might not be inlined. Apart from
-  /// Kokkos' loop over the shares, this leaves the functor more registers.
+  /// Flattened, because Kokkos' own loop also calls the functor, which might then not be inlined here. Not
+  /// inlined into Kokkos' loop over the shares, which would take registers from the functor.
   [[gnu::flatten, gnu::noinline]] void operator()(std::int64_t share, value_type& value) const {
     const std::int64_t first = share * share_length;
     add_on_host(box, rules, first, std::min(share_length, box.size() - first), value);

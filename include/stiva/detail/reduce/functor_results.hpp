@@ -34,7 +34,7 @@ auto rules_for_each(const Functor& functor, [[maybe_unused]] const Results& resu
                 "stiva::parallel_reduce: along axes and by segment, a value has at most 512 bytes, a default "
                 "constructor and no destructor; for an array, use a struct");
   if constexpr (AnyView<Results>) {
-    static_assert(has_clear_members<Functor, Tag, Value>,
+    static_assert(has_portable_members<Functor, Tag, Value>,
                   "stiva::parallel_reduce: the functor's init, join and final must be const, and take the "
                   "output's value type by reference");
     return Rules<Tag, Functor, Value>(functor, Value());
@@ -42,7 +42,7 @@ auto rules_for_each(const Functor& functor, [[maybe_unused]] const Results& resu
     using Reducer = std::remove_cvref_t<decltype(keeping_nan(results.reducer))>;
     static_assert(std::is_same_v<ValueOf<Reducer>, Value>,
                   "stiva::each: the View must hold the reducer's value_type");
-    static_assert(has_clear_members<Reducer, void, Value>,
+    static_assert(has_portable_members<Reducer, void, Value>,
                   "stiva::each: the reducer's init, join and final must be const, and take its value_type by "
                   "reference");
     return Rules<Tag, Functor, Reducer>(functor, keeping_nan(results.reducer));
@@ -93,7 +93,7 @@ void reduce_functor_by_segment(const std::string& label, const Exec& exec, const
   const auto& out = view_in(results);
   using Index = ElementOf<OffsetsView>;
   using Terms = FunctorTerms<decltype(rules_for_each<void>(functor, results)), Index>;
-  // The offsets stand in for values, which only the functor knows of.
+  // There is no View of values to check, so the offsets are passed twice.
   if (!check_segments<typename Terms::State>(parallel_reduce_name, exec, offsets, offsets, out)) return;
   const std::string& name = label.empty() ? std::string(parallel_reduce_name) : label;
   with_faults(parallel_reduce_name, name, out.data(), exec, [&](const Faults& faults) {

@@ -18,7 +18,8 @@
 
 namespace stiva::detail::reduction {
 
-/// A member for another rank is made as Kokkos' own launches make theirs, which SYCL's cannot be.
+/// Whether the kernel can construct a team member for any league rank. It can on CUDA and HIP, but not on
+/// SYCL.
 template <class Policy>
 concept HasPlainTeams = requires(const Policy& policy) { policy.impl_vector_length(); } &&
                         std::is_constructible_v<typename Policy::member_type, void*, std::size_t, std::size_t,
@@ -98,17 +99,17 @@ struct LeagueKernel {
   unsigned* counters = nullptr;  ///< likewise
 
   KOKKOS_FUNCTION void operator()(const TeamMember<Exec>& team) const {
-    void* const near = team.team_scratch(0).get_shmem_aligned(league.member_bytes() + league.scratch_bytes[0],
-                                                              League::alignment);
-    void* const far = team.team_scratch(1).get_shmem(league.scratch_bytes[1]);
+    void* const level_0 = team.team_scratch(0).get_shmem_aligned(
+        league.member_bytes() + league.scratch_bytes[0], League::alignment);
+    void* const level_1 = team.team_scratch(1).get_shmem(league.scratch_bytes[1]);
     Padded mine{start_value(rules)};
     STIVA_DETAIL_NO_UNROLL
     for (unsigned rank = team.league_rank(); rank < static_cast<unsigned>(league.size);
          rank += league.teams) {
-      rules.add(mine.value, TeamMember<Exec>(near, league.member_bytes(), league.scratch_bytes[0], far,
+      rules.add(mine.value, TeamMember<Exec>(level_0, league.member_bytes(), league.scratch_bytes[0], level_1,
                                              league.scratch_bytes[1], static_cast<int>(rank), league.size));
       if (league.scratch_bytes[0] + league.scratch_bytes[1] > 0)
-        team.team_barrier();  // the next rank has the same
+        team.team_barrier();  // the next rank reuses the scratch
     }
     if (!join_teams(team, mine)) return;
     Kokkos::single(Kokkos::PerTeam(team), [&] {
@@ -162,11 +163,11 @@ Obstacle reduce_teams_on_device(const std::string& label, const Policy& policy, 
   const auto delivery = delivery_of<Exec>(results...);
   using Kernel = LeagueKernel<Exec, Chosen, decltype(delivery.by_kernel)>;
   Kernel kernel{league, delivery.by_kernel, Chosen(functor, results...)};
-  Kokkos::TeamPolicy<Exec, typename Policy::launch_bounds, PassedBest<Kernel>> launch(
+  Kokkos::TeamPolicy<Exec, typename Policy::launch_bounds, LaunchHintFor<Kernel>> launch(
       exec, league.teams, team_size, league.vector_length);
   launch.set_scratch_size(0, Kokkos::PerTeam(league.launch_bytes()));
   launch.set_scratch_size(1, Kokkos::PerTeam(league.scratch_bytes[1]));
-  // Kokkos' own limit is a power of two, and its error for a larger team stays.
+  // Kokkos' limit on a reduction's team is a power of two. A larger team goes to Kokkos, to get its error.
   constexpr std::size_t for_reductions = 4096;
   if (league.launch_bytes() + league.member_bytes() + for_reductions > machine.scratch_per_team ||
       std::cmp_greater(team_size,

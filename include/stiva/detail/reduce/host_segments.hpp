@@ -14,7 +14,7 @@
 
 namespace stiva::detail::reduction {
 
-/// The job is a copy, which the compiler knows that no store changes.
+/// Takes the job by value, so that the compiler need not reload its members after each store.
 template <class Terms, class Index>
 [[gnu::flatten]] void reduce_part_of_path(const SegmentJob<Terms, Index> job, std::int64_t part,
                                           std::int64_t share) {
@@ -53,7 +53,7 @@ void reduce_segments_on_host(const char* label, Launcher<Exec>& launcher, Segmen
   job.carries = static_cast<Carried*>(launcher.workspace.device(parts * sizeof(Carried)));
   const auto reduce_part = [&](std::int64_t part) { reduce_part_of_path(job, part, share); };
   run_tasks(label, launcher.exec, parts, TaskRef::to(reduce_part));
-  if (job.faults.log->is_taken != 0) return;
+  if (job.faults.log->has_fault != 0) return;
   const TrapsOff<Terms> traps_off;
   for (std::int64_t part = 1; part < parts; ++part) job.finish(part, job.accumulate(part, 0, 1));
 }

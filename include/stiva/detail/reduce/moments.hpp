@@ -12,7 +12,7 @@
 namespace stiva::detail::reduction {
 
 /// The operation of stiva::statistics. Moments are taken about a centre that follows the mean, so that a
-/// large mean cancels nothing. Once their squares come near to overflowing, they are those of x * shrink.
+/// large mean cancels nothing. Once their squares come near overflow, they are taken of x * shrink.
 template <class T>
 struct Moments : Operation<T> {
   using Real = Precise<T>;

@@ -136,14 +136,14 @@ template <class T>
 struct CountNonzero : Folding<T, Plus<std::int64_t>, IsZero<std::int64_t, false>> {};
 
 template <class T, End Which>
-struct Furthest : Folding<T, Extreme<Comparable<T>, Which>, As<Comparable<T>>, T> {
+struct MinOrMax : Folding<T, Extreme<Comparable<T>, Which>, As<Comparable<T>>, T> {
   static constexpr bool needs_order = true;
   static constexpr End side = Which;
 };
 template <class T>
-using Min = Furthest<T, End::Low>;
+using Min = MinOrMax<T, End::Low>;
 template <class T>
-using Max = Furthest<T, End::High>;
+using Max = MinOrMax<T, End::High>;
 
 /// As wide as an element, so that a vector of comparisons needs no repacking.
 template <class T>

@@ -39,7 +39,7 @@ using ReducerFor = std::conditional_t<Kokkos::is_reducer<R>::value, R, ImpliedSu
 template <class Functor>
 concept ReducesArray = std::is_unbounded_array_v<typename Functor::value_type>;
 
-/// A functor and its results, as one Value with start, join, final, add and store.
+/// A functor and its results, as one Value with init, join, final and add.
 template <class Tag, class Functor, class... Results>
 struct Rules;
 
@@ -57,8 +57,8 @@ struct Rules<Tag, Functor, R> {
                                        ? is_plain_reducer<R>
                                        : !HasJoin<Owner, OwnerTag, Value> && !HasInit<Owner, OwnerTag, Value>;
   static constexpr bool has_final = HasFinal<Owner, OwnerTag, Value>;
-  static constexpr bool is_clear = has_clear_members<Owner, OwnerTag, Value>;
-  /// Kokkos 5.2 passes over it, and starts from Value().
+  static constexpr bool is_portable = has_portable_members<Owner, OwnerTag, Value>;
+  /// Kokkos 5.2 ignores such an init, and starts from Value().
   static constexpr bool has_tagged_init = !std::is_void_v<OwnerTag> && HasInit<Owner, OwnerTag, Value>;
 
   Functor functor;
@@ -92,7 +92,7 @@ struct CombinedRules<std::integer_sequence<int, I...>, Tag, Functor, Results...>
   using Value = Slots<ValueOf<Results>...>;
   static constexpr bool commutes = false;
   static constexpr bool has_final = false;
-  static constexpr bool is_clear = true;
+  static constexpr bool is_portable = true;
   static constexpr bool has_tagged_init = false;
 
   Functor functor;

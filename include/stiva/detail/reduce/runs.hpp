@@ -16,8 +16,8 @@
 
 namespace stiva::detail::reduction {
 
-/// Asks for the cache lines that a CPU will want once it has read on from `Count` elements. On its own it
-/// looks only as far ahead as its window of instructions, which the arithmetic fills.
+/// Prefetches `Count` elements, 4 KiB ahead. A CPU on its own loads only as far ahead as its instruction
+/// window reaches, and the arithmetic fills that window.
 template <int Count, class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_beyond([[maybe_unused]] const T* first) {
   KOKKOS_IF_ON_HOST((
@@ -136,7 +136,7 @@ struct MemoryRun {
 
   template <class Test>
   KOKKOS_FORCEINLINE_FUNCTION auto least_y_where(const Test& test) const {
-    // Whole vectors are passed over first.
+    // First skip whole vectors that have no match.
     constexpr int lanes = 32;
     std::int64_t i = 0;
     for (; i + lanes < count; i += lanes) {

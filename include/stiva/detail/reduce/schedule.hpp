@@ -15,14 +15,15 @@ namespace stiva::detail::reduction {
 // --- Devices
 
 /// For outputs with many elements each: a thread's loads all belong to one output.
-STIVA_API GridShape deep_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items,
-                              int max_waves = 4);
+STIVA_API GridShape long_axes_grid(const Machine& machine, const AxisPlan& plan, std::int64_t items,
+                                   int max_waves = 4);
 
-/// For outputs with few elements each: a thread works on `outputs_per_thread` at once, and
-/// loads two packs of each at a time unless `pack_width` is 0.
-STIVA_API bool has_short_outputs(const AxisPlan& plan);
-STIVA_API GridShape wide_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread,
-                              int pack_width);
+/// Whether each output has few enough elements for short_axes_grid.
+STIVA_API bool has_short_axes(const AxisPlan& plan);
+/// A thread works on `outputs_per_thread` outputs at once, and loads two packs of each at a time unless
+/// `pack_width` is 0.
+STIVA_API GridShape short_axes_grid(const Machine& machine, const AxisPlan& plan, int outputs_per_thread,
+                                    int pack_width);
 
 /// A functor may take long over one index, so its threads get several only once the device is full.
 STIVA_API bool suits_short_functor_axes(const Machine& machine, const AxisPlan& plan);

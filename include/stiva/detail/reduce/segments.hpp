@@ -9,8 +9,8 @@
 #include <stiva/detail/layout/plan.hpp>
 #include <stiva/detail/layout/sequence.hpp>
 
-// Reductions of segments are balanced along the merge path: the elements in their order, each segment's
-// followed by its end. Every part takes an equal stretch of that path. A segment that runs through several
+// Reductions of segments are balanced along the merge path, which lists each segment's elements and then its
+// end. Every part, a team or a task, takes an equal stretch of that path. A segment that runs through several
 // parts leaves a carry in each, and the part in which it ends is given their join afterwards.
 //
 // Terms say what the elements are. They have a State, an Element and an Output, start(), join(state, other),
@@ -23,7 +23,7 @@
 
 namespace stiva::detail::reduction {
 
-/// The number of a functor's elements. It is far enough from overflowing to add to.
+/// Stands for the number of elements where a functor supplies them. Adding to it does not overflow.
 inline constexpr std::int64_t unknown_count = std::int64_t{1} << 61;
 
 /// Whatever the offsets are, each result stays within the elements and the segments, and each segment ends in
@@ -45,7 +45,7 @@ struct MergePath {
     return Kokkos::max<std::int64_t>(start_of(segment) - start_of(0), 0) + segment;
   }
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t length() const { return position_of(segments()); }
-  /// What the host can know of length().
+  /// A bound on length() that reads no offsets, for the host.
   std::int64_t max_length() const { return elements + segments(); }
 
   /// The element at a position, which lies in that segment. It is between the first offset and the last.

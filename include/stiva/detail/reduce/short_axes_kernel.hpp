@@ -20,10 +20,10 @@ inline constexpr int outputs_per_thread = sizeof(State) <= 24   ? 4
 /// Along short axes one output has too few loads to keep in flight, so a thread takes several outputs. Its
 /// Work has State, start, join and finish as in grid.hpp, and
 ///
-///   accumulate_each(states, outputs, count, lane, lanes)   adds this lane's items of the first `count`
-///   outputs
+///   accumulate_each(states, outputs, count, lane, lanes)
 ///
-/// The others repeat an output of the tile, and their states are dropped.
+/// which adds this lane's items of the first `count` outputs. The rest repeat an output of the tile, and
+/// their states are dropped.
 template <class Exec, class Work>
 struct ShortAxesKernel {
   using State = typename Work::State;
@@ -38,7 +38,7 @@ struct ShortAxesKernel {
     const auto grid_with = [&](int threads) {
       Machine trial = machine;
       trial.team_size = threads;
-      return wide_grid(trial, plan, width, pack_width);
+      return short_axes_grid(trial, plan, width, pack_width);
     };
     const auto bytes_for = [&](int threads) { return scratch_bytes(grid_with(threads)); };
     return grid_with(machine.fitted(bytes_for, resident_teams).team_size);

@@ -31,7 +31,7 @@ constexpr Obstacle obstacle_in_types() {
                           std::is_same_v<typename TargetOf<Total>::Value, Value>) &&
                          ...)) {
     return obstacles::result;
-  } else if constexpr (!has_clear_members<Functor, typename Policy::work_tag, Value>) {
+  } else if constexpr (!has_portable_members<Functor, typename Policy::work_tag, Value>) {
     return obstacles::members;
   } else if constexpr (is_device<typename Policy::execution_space>) {
     return sizeof(Value) > max_value_bytes ? obstacles::large_value : Obstacle();

@@ -10,7 +10,8 @@
 #include <stiva/detail/layout/plan.hpp>
 #include <stiva/detail/scan/tile.hpp>
 
-// What both scans on a GPU do with a tile of steps, once they can tell what comes before it.
+// The part that both scans on a GPU share: scanning one tile of steps from its carry, and calling the functor
+// with is_final set. A step is one index of the policy.
 
 namespace stiva::detail::scanning {
 
@@ -83,7 +84,8 @@ struct FinalPass {
     if (mailbox) *total_for_mailbox = value;
   }
 
-  /// By the last team to finish, as the caller may read what any team wrote as soon as it has the total.
+  /// Only the last team to finish may call this: once the host has the total, it may read what any team
+  /// wrote.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void post_total(const Team& team) const {
     if (mailbox && team.team_rank() == 0) mailbox.post(*total_for_mailbox);

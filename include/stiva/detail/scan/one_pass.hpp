@@ -12,12 +12,12 @@
 #include <stiva/detail/layout/value_types.hpp>
 #include <stiva/detail/scan/final_pass.hpp>
 
-// A scan on a GPU that reads its input once. Teams draw tiles in order, so a team waits only for tiles that
-// other teams have begun. Each publishes its tile's total, and later the join of all up to the tile's end.
+// A scan on a GPU that reads its input once. Teams claim tiles in order, so a team waits only for tiles that
+// other teams have begun. Each publishes its tile's total, and later the inclusive prefix at the tile's end.
 //
-// With teams of n threads, the carry into tile t is that join for tile t - n, and then the totals in between.
-// The usual look-back stops at the nearest join that happens to be ready, and so rounds in another way each
-// time.
+// With teams of n threads, the carry into tile t is the prefix of tile t - n, joined with the totals between.
+// The usual look-back stops at the nearest prefix that happens to be ready, so it rounds differently in each
+// run.
 
 namespace stiva::detail::scanning {
 
@@ -29,7 +29,7 @@ inline constexpr bool has_one_pass =
 /// A value for each tile, that one team writes and others wait for. Each word holds four of its bytes and the
 /// lap of the ring that it belongs to, so it needs no fence. It is all zero between scans.
 template <class Value>
-struct Board {
+struct TileStates {
   static constexpr int width = (sizeof(Value) + 3) / 4;
 
   std::uint64_t* words;
@@ -43,12 +43,12 @@ struct Board {
 
   KOKKOS_FORCEINLINE_FUNCTION Value wait_for(std::int64_t tile) const {
     std::uint32_t pieces[width];
-    for (bool is_whole = false; !is_whole;) {
-      is_whole = true;
+    for (bool is_complete = false; !is_complete;) {
+      is_complete = true;
       for (int i = 0; i < width; ++i) {
         const std::uint64_t word = load_relaxed(slot_of(tile) + i);
         pieces[i] = static_cast<std::uint32_t>(word);
-        is_whole &= word >> 32 == lap_of(tile);
+        is_complete &= word >> 32 == lap_of(tile);
       }
     }
     Value value;
@@ -68,8 +68,8 @@ template <class Exec, class Steps>
 struct OnePassKernel : FinalPass<Steps> {
   using Value = typename Steps::Value;
 
-  Board<Value> totals = {}, joins = {};  ///< one after the other in memory
-  std::int64_t board_words = 0;
+  TileStates<Value> totals = {}, prefixes = {};  ///< one after the other in memory
+  std::int64_t state_words = 0;
   std::uint64_t* next_tile = nullptr;
 
   static constexpr std::size_t scratch_bytes(int threads, int depth) {
@@ -80,8 +80,8 @@ struct OnePassKernel : FinalPass<Steps> {
     const ScanSchedule& plan = this->schedule;
     const Tile<Steps> tile(team, this->steps, plan.team_size, plan.depth);
     Value* const window = team_array<Value>(team, plan.team_size);
-    for (std::int64_t number = plan.tiles == 1 ? 0 : draw(team); number < plan.tiles;
-         number = plan.tiles == 1 ? 1 : draw(team))
+    for (std::int64_t number = plan.tiles == 1 ? 0 : claim_tile(team); number < plan.tiles;
+         number = plan.tiles == 1 ? 1 : claim_tile(team))
       this->finish_tile(team, tile, number * plan.tile_length(),
                         [&] { look_back(team, tile, window, number); });
 
@@ -90,10 +90,10 @@ struct OnePassKernel : FinalPass<Steps> {
     else if (!is_last_team(team, this->counter, plan.teams))
       return;
     this->post_total(team);
-    for (std::int64_t word = tile.lane; word < board_words; word += tile.lanes) totals.words[word] = 0;
+    for (std::int64_t word = tile.lane; word < state_words; word += tile.lanes) totals.words[word] = 0;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t draw(const TeamMember<Exec>& team) const {
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t claim_tile(const TeamMember<Exec>& team) const {
     std::uint64_t number = team.team_rank() == 0 ? Kokkos::atomic_fetch_add(next_tile, std::uint64_t{1}) : 0;
     team.team_broadcast(number, 0);
     return static_cast<std::int64_t>(number);
@@ -102,19 +102,19 @@ struct OnePassKernel : FinalPass<Steps> {
   /// Sets the tile's carry.
   KOKKOS_FORCEINLINE_FUNCTION void look_back(const TeamMember<Exec>& team, const Tile<Steps>& tile,
                                              Value* window, std::int64_t number) const {
-    const bool is_read = number + 1 < this->schedule.tiles;
+    const bool has_successor = number + 1 < this->schedule.tiles;
     Value own = this->steps.start();
-    if (tile.lane == 0 && is_read) totals.publish(number, own = tile.total());
+    if (tile.lane == 0 && has_successor) totals.publish(number, own = tile.total());
     Value carry = this->steps.start();
     if (number > 0) {
       const std::int64_t earlier = number - tile.lanes + tile.lane;
-      const Board<Value> board = tile.lane == 0 ? joins : totals;
-      carry = tile.join_all(team, window, earlier < 0 ? carry : board.wait_for(earlier));
+      const TileStates<Value> states = tile.lane == 0 ? prefixes : totals;
+      carry = tile.join_all(team, window, earlier < 0 ? carry : states.wait_for(earlier));
     }
     if (tile.lane != 0) return;
     *tile.carry = carry;
     this->steps.join(carry, own);
-    if (is_read) joins.publish(number, carry);
+    if (has_successor) prefixes.publish(number, carry);
   }
 };
 
@@ -129,18 +129,19 @@ void scan_in_one_pass(const std::string& label, Launcher<Exec>& launcher, const 
   ScanSchedule& schedule = kernel.schedule;
   schedule.teams = static_cast<int>(std::min<std::int64_t>(schedule.tiles, machine.teams_per_wave()));
   if (schedule.tiles > 1) {
-    // A team that has yet to read the board holds up one tile in n after its own, and each of those holds a
-    // team. So no team gets further ahead of it than this.
+    // The ring must not wrap onto a state that a slow team has yet to read. That team blocks every n-th tile
+    // after its own, and each blocked tile occupies a team, so no team gets further ahead than this.
     const int ring_bits =
         static_cast<int>(std::bit_width<std::uint64_t>((schedule.teams + 2) * schedule.team_size));
-    const std::int64_t words = std::min(schedule.tiles, std::int64_t{1} << ring_bits) * Board<Value>::width;
-    kernel.board_words = 2 * words + 1;
-    auto* const board = static_cast<std::uint64_t*>(
-        launcher.workspace.zeroed((kernel.board_words + 1) * sizeof(std::uint64_t)));
-    kernel.totals = {board, ring_bits};
-    kernel.joins = {board + words, ring_bits};
-    kernel.next_tile = board + 2 * words;
-    kernel.counter = reinterpret_cast<unsigned*>(board + kernel.board_words);
+    const std::int64_t words =
+        std::min(schedule.tiles, std::int64_t{1} << ring_bits) * TileStates<Value>::width;
+    kernel.state_words = 2 * words + 1;
+    auto* const states = static_cast<std::uint64_t*>(
+        launcher.workspace.zeroed((kernel.state_words + 1) * sizeof(std::uint64_t)));
+    kernel.totals = {states, ring_bits};
+    kernel.prefixes = {states + words, ring_bits};
+    kernel.next_tile = states + 2 * words;
+    kernel.counter = reinterpret_cast<unsigned*>(states + kernel.state_words);
   }
   if (delivery.waits) {
     kernel.total_for_mailbox = static_cast<Value*>(launcher.workspace.device(sizeof(Value)));

@@ -36,7 +36,7 @@ void check_apart(const First& first, const Rest&... rest) {
   if constexpr (sizeof...(Rest) > 1) check_apart(rest...);
 }
 
-template <bool Skips, bool Repeats, class Policy, class Functor, class First, class... Rest>
+template <bool SkipsOutOfRange, bool IsReproducible, class Policy, class Functor, class First, class... Rest>
 void add_into(const std::string& label, const Policy& policy, const Functor& functor, const First& first,
               const Rest&... rest) {
   static_assert(
@@ -50,12 +50,12 @@ void add_into(const std::string& label, const Policy& policy, const Functor& fun
                  ElementOf<First>, ElementOf<Rest>...>
       deposits{functor};
   const auto checking_indices = [&](const auto& run) {
-    if constexpr (Skips)
+    if constexpr (SkipsOutOfRange)
       run(NoFaults());
     else
       with_faults(scatter_add_name, label, first.data(), exec, run);
   };
-  if constexpr (Repeats &&
+  if constexpr (IsReproducible &&
                 !(std::is_integral_v<ElementOf<First>> && ... && std::is_integral_v<ElementOf<Rest>>)) {
     scatter_reproducibly(scatter_add_name, label, policy, deposits, checking_indices,
                          destination_for(exec, first), destination_for(exec, rest)...);

@@ -71,9 +71,9 @@ struct StoreResults {
   Faults faults;
 
   KOKKOS_FUNCTION void operator()(std::int64_t key) const {
-    if (bad_key->is_taken != 0 && key == 0)
+    if (bad_key->has_fault != 0 && key == 0)
       faults.report(Fault::outside(bad_key->fault.numbers[0], 0, out.size, 0));
-    if (bad_key->is_taken != 0 || key == out.size) return;
+    if (bad_key->has_fault != 0 || key == out.size) return;
     const std::uint64_t* const word = words + key * Code::words;
     const auto result = static_cast<typename Convert::Result>(code.result(word, scales + key * Code::scales));
     out[key] = convert.one(result, word[Code::words - 1] != 0, faults);

@@ -12,26 +12,28 @@
 #include <stiva/detail/scatter/key_codes.hpp>
 #include <stiva/detail/scatter/sink.hpp>
 
-// Between a user's functor and the sinks. One type serves a plain scatter and both passes of a reproducible
-// one, so that one functor does. Once that is inlined, the compiler knows which.
+// Connects a user's functor to the sinks. The functor names one type, Scatter<T>, so that type serves a plain
+// scatter and both passes of a reproducible one. After inlining, the compiler drops the branches between
+// them.
 
 namespace stiva::detail::scattering {
 
-/// What the first pass of a reproducible scatter has found.
-struct Survey {
+/// Shared by the passes of a reproducible scatter: the first counts the values, and the second may log a
+/// fault.
+struct PassStatus {
   std::uint64_t value_count;
   FaultLog log;
 };
 
-/// The second pass's view of one output's scales.
+/// The scale of each element of one output, as the first pass found it.
 struct Scales {
   const std::uint32_t* of_elements;
-  Survey* survey;
+  PassStatus* status;
 };
 
 template <class T>
 class Scatter {
-  static constexpr bool is_exact = std::is_integral_v<T>;
+  static constexpr bool is_integer = std::is_integral_v<T>;
   using Code = FloatingSum<T>;
 
  public:
@@ -44,19 +46,19 @@ class Scatter {
       add_at(*sums_, sums_->locate(arguments...), value_in(arguments...));
     } else if (exponents_ != nullptr) {
       find_scale(exponents_->locate(arguments...), value_in(arguments...));
-    } else if constexpr (!is_exact) {
+    } else if constexpr (!is_integer) {
       add_words(words_->locate(arguments...), value_in(arguments...));
     }
   }
 
   Scatter(const Scatter&) = delete;
 
-  // These are for Stiva.
+  // Not for users. These make a plain scatter, a first pass and a second pass.
   KOKKOS_FORCEINLINE_FUNCTION Scatter(Sink<T, Add>& sums, const Scales& /*none*/ = {}) : sums_(&sums) {}
   KOKKOS_FORCEINLINE_FUNCTION Scatter(Sink<std::uint32_t, Greatest>& exponents, unsigned& value_count)
       : exponents_(&exponents), value_count_(&value_count) {}
   template <class Words>
-    requires(!is_exact && std::is_same_v<Words, std::uint64_t>)
+    requires(!is_integer && std::is_same_v<Words, std::uint64_t>)
   KOKKOS_FORCEINLINE_FUNCTION Scatter(Sink<Words, Add>& words, const Scales& scales)
       : words_(&words), scales_(scales) {}
 
@@ -71,7 +73,7 @@ class Scatter {
 
   KOKKOS_FORCEINLINE_FUNCTION void find_scale([[maybe_unused]] std::int64_t offset,
                                               [[maybe_unused]] const T& value) {
-    if constexpr (!is_exact) {
+    if constexpr (!is_integer) {
       ++*value_count_;
       for (int part = 0; part < Code::scales; ++part)
         add_at(*exponents_, offset < 0 ? -1 : offset + part, Code::scale_of(value, part));
@@ -85,9 +87,9 @@ class Scatter {
     // The words have room for twice the scale, in case the passes round differently.
     for (int part = 0; part < Code::scales; ++part) {
       if (scale[part] == 0 || Code::scale_of(value, part) > scale[part] + 1)
-        return scales_.survey->log.record({Fault::ChangedValue});
+        return scales_.status->log.record({Fault::ChangedValue});
     }
-    Code{FixedPointFormat(scales_.survey->value_count)}.put(element, 0, value, scale, *words_);
+    Code{FixedPointFormat(scales_.status->value_count)}.put(element, 0, value, scale, *words_);
   }
 
   Sink<T, Add>* sums_ = nullptr;

@@ -104,7 +104,7 @@ struct ScatterKernel<Exec, Job, std::integer_sequence<int, I...>> {
     for (int distance = 1; distance < schedule.team_size; distance *= 2) {
       team.team_barrier();
       if ((lane & (2 * distance - 1)) == distance && held[lane].offset == held[lane - distance].offset) {
-        Combine::plainly(held[lane - distance].value, held[lane].value);
+        Combine::apply(held[lane - distance].value, held[lane].value);
         held[lane].offset = -1;
       }
     }
@@ -121,13 +121,13 @@ struct ScatterKernel<Exec, Job, std::integer_sequence<int, I...>> {
       for (int pair = lane; pair < own.span * half; pair += schedule.team_size) {
         const int copy = pair & (half - 1);
         T* const cell = cells + (pair - copy) * ratio + copy;
-        Combine::plainly(cell[0], cell[half]);
+        Combine::apply(cell[0], cell[half]);
       }
     }
     team.team_barrier();
     for (int offset = lane; offset < own.span; offset += schedule.team_size) {
       const T total = cells[offset * own.count];
-      if (total != T()) Combine::atomically(output[offset], total);
+      if (total != T()) Combine::apply_atomically(output[offset], total);
     }
   }
 };

@@ -32,7 +32,7 @@ class FixedPointFormat {
     return field == 0 ? 1 : field;
   }
 
-  /// If some value is not finite, the words count those that pull upwards and downwards. NaN does both.
+  /// If some value is not finite, the words count the positive and the negative infinities. NaN is both.
   KOKKOS_FORCEINLINE_FUNCTION FixedPoint encode(double x, std::uint32_t scale) const {
     const auto word = Kokkos::bit_cast<std::uint64_t>(x);
     const bool is_negative = word >> 63 != 0;

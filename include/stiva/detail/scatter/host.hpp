@@ -25,7 +25,7 @@ struct HostScatter {
   std::int64_t copies;  ///< with outboxes, none or one for all; otherwise the tasks' own
 };
 
-/// Two lines, which some processors fetch together, lie between copies.
+/// Copies are two cache lines apart, as some processors fetch lines in pairs.
 template <class Cell>
 constexpr std::int64_t copy_length(std::int64_t span) {
   constexpr std::int64_t per_line = divide_up(128, sizeof(Cell));
@@ -57,7 +57,7 @@ class HostOutput {
     if (plan.has_outboxes) deposits_ = static_cast<Deposit<T>*>(take(plan.tasks * outbox_bytes));
   }
 
-  /// Cleared. The last task may have the output itself.
+  /// The task's private copy, cleared. The last task may get the output itself.
   Cell* cells_of(std::int64_t task) const {
     if constexpr (!is_widened<T>) {
       if (task >= count_) return data_;
@@ -82,10 +82,10 @@ class HostOutput {
   void add_copies(const Exec& exec) const {
     for_each_block(exec, [&, length = copy_length<Cell>(span_)](std::int64_t first, std::int64_t end) {
       for (std::int64_t copy = 1; copy < count_; ++copy) {
-        for (std::int64_t i = first; i < end; ++i) Combine::plainly(copies_[i], copies_[copy * length + i]);
+        for (std::int64_t i = first; i < end; ++i) Combine::apply(copies_[i], copies_[copy * length + i]);
       }
       for (std::int64_t i = first; i < end; ++i) {
-        if (copies_[i] != Cell()) Combine::plainly(data_[i], static_cast<T>(copies_[i]));
+        if (copies_[i] != Cell()) Combine::apply(data_[i], static_cast<T>(copies_[i]));
       }
     });
   }
@@ -114,15 +114,15 @@ Route<T, Combine> route_to(const Destination<T, Combine, Rank>& output, Outbox<T
   return {output, output.rank(), nullptr, 1, false, outbox};
 }
 
-/// The job is a copy, which the compiler knows that no store changes. With the functor inlined, it also knows
-/// the routes.
-template <class Job, int... I, class... Way>
+/// Takes the job by value, so that the compiler need not reload its members after each store. Flattened, so
+/// that it also knows which way each Route sends a value.
+template <class Job, int... I, class... To>
 [[gnu::flatten]] void scatter_task(const Job job, std::integer_sequence<int, I...> /*outputs*/,
-                                   std::int64_t task, std::int64_t tasks, Way*... ways) {
-  typename Job::Routes routes{{route_to(pick<I>(job.outputs), ways)}...};
+                                   std::int64_t task, std::int64_t tasks, To*... to) {
+  typename Job::Routes routes{{route_to(pick<I>(job.outputs), to)}...};
   const std::int64_t share = divide_up(job.box.size(), tasks);
   const std::int64_t end = std::min((task + 1) * share, job.box.size());
-  // What is held back is not wide, so it must not grow for long.
+  // A value that is held back is still a float, so send it on before it has absorbed too many others.
   const std::int64_t run =
       ((is_widened<typename Job::template Element<I>> && !pick<I>(routes).is_private) || ...) ? 256 : share;
   for (std::int64_t index = task * share; index < end;) {

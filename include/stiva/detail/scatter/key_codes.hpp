@@ -11,7 +11,8 @@
 #include <stiva/detail/scatter/fixed_point.hpp>
 #include <stiva/detail/scatter/sink.hpp>
 
-// Reductions by key, as words that add up, or have a greatest, the same in any order. A code has:
+// A code turns the values of a reduction by key into 64-bit words, whose sum or maximum does not depend on
+// their order. A code has:
 //
 //   Combine, words, Scale, scales        per key; a first pass finds the greatest of each scale
 //   scale_of(x, part)
@@ -89,17 +90,17 @@ struct Extreme {
                        scales = 0;
   static constexpr std::uint64_t bias =
       std::is_signed_v<Value> || sizeof(Value) < 8 ? std::uint64_t{1} << 63 : 0;
-  static constexpr std::uint64_t sign = std::uint64_t{1} << 63, turn = IsLeast ? ~std::uint64_t{0} : 0;
+  static constexpr std::uint64_t sign = std::uint64_t{1} << 63, flip = IsLeast ? ~std::uint64_t{0} : 0;
 
   Value empty;
 
   KOKKOS_FORCEINLINE_FUNCTION static std::uint64_t word_of(Value value) {
     if constexpr (std::is_integral_v<Value>) {
-      return static_cast<std::uint64_t>(value) ^ bias ^ turn;
+      return static_cast<std::uint64_t>(value) ^ bias ^ flip;
     } else {
       if (value != value) return ~std::uint64_t{0};
       const auto bits = Kokkos::bit_cast<std::uint64_t>(static_cast<double>(value));
-      return ((bits & sign) != 0 ? ~bits : bits | sign) ^ turn;
+      return ((bits & sign) != 0 ? ~bits : bits | sign) ^ flip;
     }
   }
 
@@ -111,7 +112,7 @@ struct Extreme {
   }
   KOKKOS_FORCEINLINE_FUNCTION Value result(const std::uint64_t* word, const Scale* /*scales*/) const {
     if (*word == 0) return empty;
-    const std::uint64_t rank = *word ^ turn;
+    const std::uint64_t rank = *word ^ flip;
     if constexpr (std::is_integral_v<Value>)
       return static_cast<Value>(rank ^ bias);
     else
@@ -119,7 +120,7 @@ struct Extreme {
   }
 };
 
-/// The first pass finds each key's furthest value, and the second the lowest index that has it.
+/// The first pass finds each key's least or greatest value, and the second the lowest index that has it.
 /// `Result` has that value and that index.
 template <class Result, class Value, bool IsLeast>
 struct FirstExtreme {
@@ -136,11 +137,11 @@ struct FirstExtreme {
     return Extreme<Value, IsLeast, false>::word_of(value == Value() ? Value() : value);  // -0 ties with 0
   }
   template <class Sink>
-  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, std::int64_t index, const T& x,
-                                       const Scale* furthest, Sink& sink) const {
-    if (scale_of(x, 0) == *furthest) add_at(sink, key, static_cast<std::uint64_t>(values.size - index));
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t key, std::int64_t index, const T& x, const Scale* extreme,
+                                       Sink& sink) const {
+    if (scale_of(x, 0) == *extreme) add_at(sink, key, static_cast<std::uint64_t>(values.size - index));
   }
-  KOKKOS_FORCEINLINE_FUNCTION Result result(const std::uint64_t* word, const Scale* /*furthest*/) const {
+  KOKKOS_FORCEINLINE_FUNCTION Result result(const std::uint64_t* word, const Scale* /*extreme*/) const {
     const std::int64_t index = values.size - static_cast<std::int64_t>(*word);
     return *word == 0 ? empty : Result{values[index], index};
   }

@@ -78,8 +78,8 @@ class Outbox {
     for (int i = 0; i < length; ++i) {
       Wide<T> value = batch[i].value;
       while (is_widened<Cell> && i + 1 < length && batch[i + 1].offset == batch[i].offset)
-        Combine::plainly(value, Wide<T>(batch[++i].value));
-      Combine::plainly(cells[batch[i].offset], static_cast<Cell>(value));
+        Combine::apply(value, Wide<T>(batch[++i].value));
+      Combine::apply(cells[batch[i].offset], static_cast<Cell>(value));
     }
   }
 

@@ -29,12 +29,12 @@ struct AddSums {
   Faults faults;
 
   KOKKOS_FUNCTION void operator()(std::int64_t n) const {
-    const Survey& survey = *scales.survey;
-    const auto count = static_cast<std::int64_t>(survey.value_count);
-    if (count > FixedPointFormat::max_count || survey.log.is_taken != 0) {
+    const PassStatus& status = *scales.status;
+    const auto count = static_cast<std::int64_t>(status.value_count);
+    if (count > FixedPointFormat::max_count || status.log.has_fault != 0) {
       if (n == 0)
         faults.report(count > FixedPointFormat::max_count ? Fault{Fault::ManyValues, {count}}
-                                                          : survey.log.fault);
+                                                          : status.log.fault);
       return;
     }
     const Offsets at = plan.locate(n);
@@ -47,30 +47,30 @@ struct AddSums {
 
 /// One output's part of the workspace, and its Destination in each pass.
 template <class T, int Rank>
-class ExactOutput {
-  static constexpr bool is_exact = std::is_integral_v<T>;
+class ReproducibleOutput {
+  static constexpr bool is_integer = std::is_integral_v<T>;
   using Code = FloatingSum<T>;
 
  public:
   static std::int64_t word_count(const Output<T>& output) {
-    const std::int64_t count = is_exact ? 0 : element_count(output.shape);
+    const std::int64_t count = is_integer ? 0 : element_count(output.shape);
     return count * Code::words + divide_up(count * Code::scales + 1, 2);
   }
 
   /// Takes its words from `workspace`, and moves that on.
-  ExactOutput(const Destination<T, Add, Rank>& output, std::uint64_t*& workspace)
+  ReproducibleOutput(const Destination<T, Add, Rank>& output, std::uint64_t*& workspace)
       : output_(output),
         words_(std::exchange(workspace, workspace + word_count(output))),
         scales_(reinterpret_cast<std::uint32_t*>(
-            words_ + (is_exact ? 0 : element_count(output.shape) * Code::words))) {}
+            words_ + (is_integer ? 0 : element_count(output.shape) * Code::words))) {}
 
   const std::uint32_t* scales() const { return scales_; }
 
   /// For integers it only checks the indices.
-  auto first_destination() const { return like_output<Greatest>(scales_, is_exact ? 0 : Code::scales); }
+  auto first_destination() const { return like_output<Greatest>(scales_, is_integer ? 0 : Code::scales); }
 
   auto second_destination() const {
-    if constexpr (is_exact)
+    if constexpr (is_integer)
       return output_;
     else
       return like_output<Add>(words_, Code::words);
@@ -78,11 +78,11 @@ class ExactOutput {
 
   template <class Exec>
   void add_sums([[maybe_unused]] const std::string& label, [[maybe_unused]] const Exec& exec,
-                [[maybe_unused]] Survey* survey, [[maybe_unused]] const Faults& faults) const {
-    if constexpr (!is_exact) {
+                [[maybe_unused]] PassStatus* status, [[maybe_unused]] const Faults& faults) const {
+    if constexpr (!is_integer) {
       const Plan plan = make_plan(output_.shape, packed(output_.shape));
       Kokkos::parallel_for(label, Range<Exec>(exec, 0, plan.size),
-                           AddSums<T>{output_.data, plan, words_, {scales_, survey}, faults});
+                           AddSums<T>{output_.data, plan, words_, {scales_, status}, faults});
     }
   }
 
@@ -103,7 +103,7 @@ class ExactOutput {
   std::uint32_t* scales_;
 };
 
-/// `first_pass(run)` calls `run(reporter)` with what takes a bad index.
+/// `first_pass(run)` calls `run(reporter)`, and a bad index goes to that reporter.
 template <class Policy, class Functor, int... I, class... T, int... Rank, class FirstPass>
 void scatter_reproducibly(
     const char* function, const std::string& label, const Policy& policy,
@@ -113,20 +113,22 @@ void scatter_reproducibly(
                 "stiva::scatter_add: a reproducible sum takes nothing wider than double");
   const auto& exec = policy.space();
   Workspace workspace(exec);
-  constexpr std::int64_t survey_words = sizeof(Survey) / sizeof(std::uint64_t);
-  std::uint64_t* words = cleared_words(function, exec, workspace,
-                                       (survey_words + ... + ExactOutput<T, Rank>::word_count(outputs)));
-  auto* const survey = reinterpret_cast<Survey*>(std::exchange(words, words + survey_words));
-  const std::tuple<ExactOutput<T, Rank>...> exact{ExactOutput<T, Rank>(outputs, words)...};
+  constexpr std::int64_t status_words = sizeof(PassStatus) / sizeof(std::uint64_t);
+  std::uint64_t* words = cleared_words(
+      function, exec, workspace, (status_words + ... + ReproducibleOutput<T, Rank>::word_count(outputs)));
+  auto* const status = reinterpret_cast<PassStatus*>(std::exchange(words, words + status_words));
+  const std::tuple<ReproducibleOutput<T, Rank>...> fixed_point{
+      ReproducibleOutput<T, Rank>(outputs, words)...};
 
   first_pass([&](const auto& reporter) {
-    scatter(label, policy, deposits, reporter, std::get<I>(exact).first_destination()...,
-            Destination<std::uint64_t, Add, 0>{{&survey->value_count, {}}});
+    scatter(label, policy, deposits, reporter, std::get<I>(fixed_point).first_destination()...,
+            Destination<std::uint64_t, Add, 0>{{&status->value_count, {}}});
   });
-  ((deposits.scales[I] = {std::get<I>(exact).scales(), survey}), ...);
-  scatter(label, policy, deposits, NoFaults(), std::get<I>(exact).second_destination()...);
-  with_faults(function, label, nullptr, exec,
-              [&](const Faults& faults) { (std::get<I>(exact).add_sums(label, exec, survey, faults), ...); });
+  ((deposits.scales[I] = {std::get<I>(fixed_point).scales(), status}), ...);
+  scatter(label, policy, deposits, NoFaults(), std::get<I>(fixed_point).second_destination()...);
+  with_faults(function, label, nullptr, exec, [&](const Faults& faults) {
+    (std::get<I>(fixed_point).add_sums(label, exec, status, faults), ...);
+  });
 }
 
 }  // namespace stiva::detail::scattering

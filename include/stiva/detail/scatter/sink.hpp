@@ -20,14 +20,14 @@ namespace stiva::detail::scattering {
 
 struct Add {
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void plainly(T& to, const T& value) {
+  KOKKOS_FORCEINLINE_FUNCTION static void apply(T& to, const T& value) {
     to = static_cast<T>(to + value);
   }
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void atomically(T& to, const T& value) {
+  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomically(T& to, const T& value) {
     if constexpr (is_complex<T>) {
-      atomically(to.real(), value.real());
-      atomically(to.imag(), value.imag());
+      apply_atomically(to.real(), value.real());
+      apply_atomically(to.imag(), value.imag());
     } else {
       Kokkos::atomic_add(&to, value);
     }
@@ -37,11 +37,11 @@ struct Add {
 /// For unsigned integers.
 struct Greatest {
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void plainly(T& to, const T& value) {
+  KOKKOS_FORCEINLINE_FUNCTION static void apply(T& to, const T& value) {
     to = value > to ? value : to;
   }
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void atomically(T& to, const T& value) {
+  KOKKOS_FORCEINLINE_FUNCTION static void apply_atomically(T& to, const T& value) {
     // Few values are a new greatest, and a load is faster than an atomic.
     if (value > load_relaxed(&to)) Kokkos::atomic_max(&to, value);
   }
@@ -83,10 +83,10 @@ struct Route {
   bool is_private;
   Outbox<T, Combine>* outbox = nullptr;
   Wide<T>* wide_cells = nullptr;  ///< instead of `cells`, on a CPU
-  /// Of an index that was out of range. It is reported after the loop, to spare that its registers.
+  /// An index that was out of range. Reporting it only after the loop saves registers in the loop.
   int bad_dimension = -1;
   std::int64_t bad_index = 0;
-  int bad_int_index = 0;  ///< in its place for the usual type, which takes one register less
+  int bad_int_index = 0;  ///< instead, for an int, which takes one register less
 
   template <class Reporter>
   KOKKOS_FORCEINLINE_FUNCTION void report_bad_index(const Reporter& faults) const {
@@ -97,13 +97,13 @@ struct Route {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_privately(std::int64_t offset, const T& value) const {
-    KOKKOS_IF_ON_HOST((if (cells == nullptr) return Combine::plainly(wide_cells[offset], Wide<T>(value));))
-    Combine::plainly(cells[offset * pitch], value);
+    KOKKOS_IF_ON_HOST((if (cells == nullptr) return Combine::apply(wide_cells[offset], Wide<T>(value));))
+    Combine::apply(cells[offset * pitch], value);
   }
   KOKKOS_FORCEINLINE_FUNCTION void send(const Deposit<T>& deposit) const {
     if (deposit.offset < 0) return;
     KOKKOS_IF_ON_HOST((if (outbox != nullptr) return outbox->push(deposit);))
-    Combine::atomically(cells[deposit.offset * pitch], deposit.value);
+    Combine::apply_atomically(cells[deposit.offset * pitch], deposit.value);
   }
   KOKKOS_FORCEINLINE_FUNCTION void send(const Held<T>& held) const {
     STIVA_DETAIL_UNROLL
@@ -111,8 +111,8 @@ struct Route {
   }
 };
 
-/// Takes the values of one index. What is held is an object apart, so that a compiler can count the calls
-/// first and then keep it in registers.
+/// Takes the values of one index. The held values are outside it, so that a compiler can fold `calls_` to
+/// constants and then keep them in registers.
 template <class T, class Combine>
 class Sink {
  public:
@@ -132,7 +132,7 @@ class Sink {
     if (sink.route_.is_private) {
       if (offset >= 0) sink.route_.add_privately(offset, value);
     } else if (slot.offset == offset) {
-      Combine::plainly(slot.value, value);
+      Combine::apply(slot.value, value);
     } else {
       sink.route_.send(slot);
       slot = {offset, value};
