@@ -120,6 +120,17 @@ TYPED_TEST(ReproducibleScatter, KeepsSmallTermsAndWhatIsNotFinite) {
   EXPECT_THAT(values_of(out), testing::ElementsAre(2, infinity, testing::IsNan(), 1));
 }
 
+// Each index has a sum of its own, and threads would race to add those to the one element.
+TYPED_TEST(ReproducibleScatter, RefusesAnOutputThatOverlapsItself) {
+  const Values<TypeParam> values{view_of<TypeParam, int>({0, 1}), view_of<TypeParam, double>({1, 2})};
+  const Kokkos::View<double*, TypeParam> memory("memory", 1);
+  const Kokkos::View<double*, Kokkos::LayoutStride, TypeParam> out(memory.data(), Kokkos::LayoutStride(2, 0));
+  EXPECT_THAT([&] { scatter_add("values", 2, reproducible, values, out); },
+              throws<std::invalid_argument>("stiva::scatter_add"));
+  scatter_add("values", 2, values, out);
+  EXPECT_THAT(values_of(memory), testing::ElementsAre(3));
+}
+
 TYPED_TEST(ReproducibleScatter, NamesABadIndexAndAFunctorThatChanges) {
   const Kokkos::View<double*, TypeParam> out("out", 2);
   const auto with = [&](int cell, double growth) {

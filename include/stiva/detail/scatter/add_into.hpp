@@ -57,6 +57,10 @@ void add_into(const std::string& label, const Policy& policy, const Functor& fun
   };
   if constexpr (IsReproducible &&
                 !(std::is_integral_v<ElementOf<First>> && ... && std::is_integral_v<ElementOf<Rest>>)) {
+    // Each index gets a sum of its own, and those are added to the output without atomics.
+    for (const Array& output : {array_of(first), array_of(rest)...}) {
+      if (!is_empty(output.shape)) check_no_overlap(scatter_add_name, nullptr, output);
+    }
     scatter_reproducibly(scatter_add_name, label, policy, deposits, checking_indices,
                          destination_for(exec, first), destination_for(exec, rest)...);
   } else {
