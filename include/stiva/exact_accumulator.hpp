@@ -22,7 +22,11 @@ concept Addend = Real<T> || (std::integral<T> && sizeof(T) <= sizeof(std::uint64
 }  // namespace detail::exact
 
 /// A sum with no rounding error, on the host and in kernels. It starts at zero and is trivially copyable.
-/// Nothing it does depends on the compiler's floating-point flags or on the rounding mode.
+/// Nothing it does depends on the compiler's floating-point flags or on the rounding mode. One thread at a
+/// time may change it.
+///
+/// It keeps sums up to 2^2140 in magnitude, which is 2^92 times the largest product. A larger one may become
+/// infinite and stay so.
 class ExactAccumulator {
  public:
   ///@{

@@ -54,8 +54,10 @@ struct ScratchCrs {
   typename Matrix::values_type values;                    ///< each nonzero's value
 };
 
-/// A matrix whose arrays are uninitialised loans of `scratch`, and end with it. Throws std::invalid_argument
-/// for a count that is negative or too large for the matrix's index types.
+/// A matrix whose three arrays come uninitialised from `scratch`, and are valid until that is released.
+///
+/// Throws std::invalid_argument, before it takes anything, for a count that is negative or too large for the
+/// matrix's index types. After OutOfMemory, the arrays already taken stay with the lock.
 template <class Matrix, class Exec>
 ScratchCrs<Matrix> scratch_crs(const ScratchLock<Exec>& scratch, Label label, std::integral auto rows,
                                std::integral auto columns, std::integral auto nonzeros) {
@@ -75,7 +77,7 @@ ScratchCrs<Matrix> scratch_crs(const ScratchLock<Exec>& scratch, Label label, st
   return crs;
 }
 
-/// A matrix that shares the graph of `pattern`, with uninitialised values that are a loan of `scratch`.
+/// A matrix that shares the graph of `pattern`, with uninitialised values from `scratch`.
 template <class Matrix, class Exec>
 Matrix scratch_crs_like(const ScratchLock<Exec>& scratch, Label label, const Matrix& pattern) {
   detail::require_crs_matrix<Matrix>();

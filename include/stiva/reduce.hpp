@@ -8,21 +8,12 @@
 #include <stiva/parallel_reduce.hpp>
 #include <stiva/reduce_results.hpp>
 
-// Reductions of a View, OffsetView or DynRankView of any rank, layout and strides. What follows the input
-// says where the result goes:
-//
-//   sum(exec, v)                           returns it, and so waits for exec, as no other form does
-//   sum(exec, v, result)                   writes it to a View of rank 0
-//   sum(exec, v, axes<0, 2>, out)          reduces along those dimensions only
-//   sum(exec, v, segments(offsets), out)   out(s) reduces v over [offsets(s), offsets(s + 1))
-//   sum(exec, v, by_key(keys), out)        out(k) reduces the v(i) whose keys(i) is k
-//
-// NaN propagates, and an empty View gives the identity. Extents that do not match throw
-// std::invalid_argument. So does a bad offset or key, or a result that does not fit an output of integers; on
-// a device those stop the program.
+// The named reductions. The comment on stiva::sum has the contract that they share.
 
 namespace stiva {
 namespace detail::reduction {
+
+// A reduction by key joins the layers reduce and scatter, which must not include each other.
 
 template <class Op, class Converter, class State = typename Op::State>
 auto key_code_for([[maybe_unused]] const Sequence<typename Op::Element>& values) {
@@ -55,29 +46,54 @@ void reduce(const char* function, const Exec& exec, const View& view, const ByKe
 
 }  // namespace detail::reduction
 
-/// The sum of a View. Integers add up in 64 bits, and half precision in float.
+/// The sum of a View, OffsetView or DynRankView, or 0 for no elements. Integers add up in 64 bits and wrap
+/// round, and half precision adds up in float.
 ///
-/// Like the other named reductions, it returns the result and waits for `exec` if `rest` is empty. Otherwise
-/// it writes to a View and does not wait: `rest` is a View of rank 0, or one of axes, segments and by_key
-/// followed by the output. Throws std::invalid_argument for Views that do not fit or that overlap.
+/// The rest of this comment holds for every named reduction. The input has any rank, layout, strides and
+/// alignment, and up to 2^62 elements. What follows it says where the result goes:
+///
+/// | Call | Result |
+/// |---|---|
+/// | `sum(exec, v)` | Returned. Only this form waits for `exec` |
+/// | `sum(exec, v, result)` | Written to a View of rank 0 |
+/// | `sum(exec, v, axes<0, 2>, out)` | Reduced along those dimensions. `out` has the other extents |
+/// | `sum(exec, v, segments(offsets), out)` | `out(s)` reduces `v` over `[offsets(s), offsets(s + 1))` |
+/// | `sum(exec, v, by_key(keys), out)` | `out(k)` reduces the `v(i)` whose `keys(i)` is `k` |
+///
+/// A result is converted to its View's value type as by `static_cast`.
+///
+/// NaN propagates, and infinities are ordinary values, except under `-ffast-math` or `-ffinite-math-only`.
+/// With floating-point traps on, nothing traps if the input is empty, or if it and the answer are finite. The
+/// same program, input and instance give the same bits in every run, wherever the input lies in memory. On a
+/// CPU the bits depend on neither the vector width nor the number of threads.
+///
+/// Throws std::invalid_argument before any kernel for extents that do not match, an output that overlaps an
+/// input, a View that has elements but is not allocated, and under STIVA_CHECK a pointer that `exec` cannot
+/// reach. On a stream that is being captured, throws MisuseError if the call returns a value or needs several
+/// teams for one result.
+///
+/// Only a kernel can find a bad offset or key, or a result that is NaN or out of range for an output of
+/// integers. A host instance then throws std::invalid_argument, and the output may be partly written. A
+/// device stops the program; under STIVA_CHECK it waits and throws, unless its stream is being captured.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto sum(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Sum>("stiva::sum", exec, view, rest...);
 }
 
-/// 1 for no elements.
+/// The product, in the type of stiva::sum, or 1 for no elements.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto product(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Product>("stiva::product", exec, view, rest...);
 }
 
-/// The least element, or NaN if there is one.
+/// The least element, or NaN if there is one. For no elements it is infinity, or an integer's greatest value.
+/// A View for the result then gets that value of its own type, whatever the input's type.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto min(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Min>("stiva::min", exec, view, rest...);
 }
 
-/// The greatest element, or NaN if there is one.
+/// As min, for the greatest element.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto max(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Max>("stiva::max", exec, view, rest...);
@@ -89,19 +105,20 @@ auto norm1(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Norm1>("stiva::norm1", exec, view, rest...);
 }
 
-/// The Euclidean norm. It neither overflows nor underflows where the answer fits.
+/// The Euclidean norm, which for integers is a double. It neither overflows nor underflows where the answer
+/// fits.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto norm2(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Norm2>("stiva::norm2", exec, view, rest...);
 }
 
-/// The greatest magnitude.
+/// The greatest magnitude. That of the integer -2^63 counts as 2^63 - 1.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto norm_inf(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::NormInf>("stiva::norm_inf", exec, view, rest...);
 }
 
-/// Whether some element is not zero.
+/// Whether some element is not zero. Here and in all and count_nonzero, NaN is not zero.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto any(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Any>("stiva::any", exec, view, rest...);
@@ -120,15 +137,20 @@ auto count_nonzero(const Exec& exec, const View& view, const Rest&... rest) {
                                                                     rest...);
 }
 
-/// The sum of conj(x) * y over two Views with the same extents. Along axes, y may have just their extents,
-/// and then serves every output.
+/// The sum of conj(x) * y over two Views with the same extents. Along axes, y may have only the extents
+/// of those axes, and is then used for every output. It takes neither segments nor keys.
 template <detail::reduction::Instance Exec, detail::AnyView XView, detail::AnyView YView, class... Result>
 auto dot(const Exec& exec, const XView& x, const YView& y, const Result&... result) {
   return detail::reduction::reduce_pair<detail::reduction::Dot>("stiva::dot", exec, x, y, result...);
 }
 
-/// An Extremum: the first NaN, or else the least element with the lowest index. Along axes, by segment and
-/// by key, the output holds those, or their indices as signed integers.
+/// An Extremum: the first NaN, or else the first of the least elements. The first dimension is the most
+/// significant in that order, whatever the layout. The index is -1 where there are no values.
+///
+/// Along `n` axes the output holds `Extremum<T, n>`, or signed integers for the index alone. For one axis
+/// that is the position on the axis. For several, an integer numbers their positions from 0, with the last
+/// axis fastest. By segment and by key it is an index into the input. Throws std::invalid_argument before any
+/// kernel if the output's integers cannot hold every index.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Result>
 auto argmin(const Exec& exec, const View& view, const Result&... result) {
   return detail::reduction::reduce<detail::reduction::ArgMin>("stiva::argmin", exec, view, result...);
@@ -140,7 +162,8 @@ auto argmax(const Exec& exec, const View& view, const Result&... result) {
   return detail::reduction::reduce<detail::reduction::ArgMax>("stiva::argmax", exec, view, result...);
 }
 
-/// Statistics, in one pass over the memory.
+/// The Statistics of a View, in one pass over its memory. The variance stays accurate about a large mean, and
+/// is infinite only if it does not fit in its type.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto statistics(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Moments>("stiva::statistics", exec, view, rest...);

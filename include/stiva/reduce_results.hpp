@@ -58,14 +58,31 @@ struct SkipOutOfRange {};
 /// Asks by_key or scatter_add to leave out a value whose index is out of range, rather than report it.
 inline constexpr SkipOutOfRange skip_out_of_range{};
 
-/// For every reduction that takes axes, other than dot. The offsets are one more than the segments, and never
-/// fall.
+/// Asks parallel_reduce, or any named reduction but dot, for one result for each segment. The values, the
+/// offsets and the output have rank 1 and any stride.
+///
+/// The offsets are integers of any type, and one more than the outputs. They count elements from 0 and never
+/// fall, but need not start at 0 or end at the last element. Every output is overwritten, with the identity
+/// for an empty segment. The workspace is about 1/300 of the input.
 template <detail::AnyView Offsets>
 Segments<Offsets> segments(const Offsets& offsets) {
   return {offsets};
 }
 
-/// For sum, min, max, argmin, argmax and count_nonzero. There is a key for each value, in any order.
+/// Asks sum, min, max, argmin, argmax or count_nonzero for one result for each key. Each value has a key, of
+/// any integer type and in any order. The values, the keys and the output have rank 1 and any stride, and the
+/// values are no wider than double. Every output is overwritten, with the identity for a key with no values.
+///
+/// The result has the same bits in any order and on every back end. A floating-point sum takes fewer than
+/// 2^35 values, and adds them in fixed point. Where subnormals are flushed, a subnormal total is zero.
+///
+/// | Reduction | Bytes of workspace for each key |
+/// |---|--:|
+/// | A floating-point sum | 20 |
+/// | A complex sum | 40 |
+/// | argmin and argmax | 16 |
+/// | min and max of 64-bit integers into another type | 16 |
+/// | Any other | 8 |
 template <detail::AnyView Keys>
 ByKey<Keys> by_key(const Keys& keys) {
   return {keys, false};

@@ -19,7 +19,13 @@ using Scatter = detail::scattering::Scatter<T>;
 
 /// The type of stiva::reproducible.
 struct Reproducible {};
-/// Asks scatter_add for the same bits in any order of indices. The functor may then be called twice.
+/// Asks scatter_add for the same bits in any order of indices, with the fixed-point sums and the workspace of
+/// stiva::by_key.
+///
+/// Unless every output holds integers, the functor is called twice for each index. It must add the same
+/// values both times, and should change nothing else. A value that has outgrown its element's scale by the
+/// second call is reported like an index out of range. An output in which two indices name one element, as
+/// with a stride of 0, throws std::invalid_argument.
 inline constexpr Reproducible reproducible{};
 
 namespace detail::scattering {
@@ -42,13 +48,22 @@ void scatter_add(const std::string& label, const Policy& policy, const Next& nex
 }  // namespace detail::scattering
 
 /// scatter_add(label, policy, functor, outputs...) calls `functor(indices..., into...)` over a count, a
-/// RangePolicy or an MDRangePolicy, and adds to each output what the functor gives to its Scatter. It does
-/// not wait. For an index that is out of range a host instance throws std::invalid_argument, and a device
-/// stops the program.
+/// RangePolicy or an MDRangePolicy, with a Scatter for each output. It adds to what the outputs hold, and
+/// does not wait.
 ///
-/// `skip_out_of_range` and `reproducible` may come before the functor. Without the second, rounding may
-/// differ between runs; with it, the functor is called twice for each index, and must add the same values
-/// both times.
+/// An output is a View, OffsetView or DynRankView of integers, float, double or Kokkos::complex. The functor
+/// must not read it, and no other kernel may use it meanwhile. Outputs may differ in rank and value type, but
+/// throw std::invalid_argument if they share elements.
+///
+/// For an index that is out of range a host instance throws std::invalid_argument, and a device stops the
+/// program. The wrong number of indices stops the program on both.
+///
+/// A CPU adds floats in double precision, and rounds each element's total at the end, unless the output has
+/// more than about 8 million floats or more than four elements for each index. There, as with a GPU's
+/// atomics, consecutive values for one element are combined first, and the rest are added in float.
+///
+/// stiva::skip_out_of_range and stiva::reproducible may come before the functor. Without the second, rounding
+/// may differ between runs.
 template <detail::PolicyOrCount Policy, class... Rest>
   requires(sizeof...(Rest) >= 2)
 void scatter_add(const std::string& label, const Policy& policy, const Rest&... rest) {
