@@ -103,6 +103,16 @@ void take_steps(const Exec& exec, const Slab& slab, const Field& field) {
   }
 }
 
+/// Prints the totals and the peak memory of all ranks, and returns the sum of their cells.
+double report(const Exec& exec, const Grid& grid, const Field& state, int rank, MPI_Comm comm) {
+  const auto own_cells = interior(grid, state);
+  const double total = stiva::mpi::exact_sum(exec, own_cells, comm);
+  const double energy = stiva::mpi::exact_dot(exec, own_cells, own_cells, comm);
+  if (rank == 0) std::printf("total %a, energy %a\n", total, energy);
+  stiva::mpi::report_peak_usage(comm);
+  return total;
+}
+
 bool run(MPI_Comm comm) {
   int rank = 0, ranks = 0;
   MPI_Comm_rank(comm, &rank);
@@ -117,11 +127,7 @@ bool run(MPI_Comm comm) {
   const Field state = initial_state(exec, grid);
   take_steps(exec, slab, state);
 
-  const auto own_cells = interior(grid, state);
-  const double total = stiva::mpi::exact_sum(exec, own_cells, comm);
-  const double energy = stiva::mpi::exact_dot(exec, own_cells, own_cells, comm);
-  if (rank == 0) std::printf("total %a, energy %a\n", total, energy);
-  stiva::mpi::report_peak_usage(comm);
+  const double total = report(exec, grid, state, rank, comm);
 
   const double time = steps * grid.time_step();
   stiva::ExactAccumulator squares;

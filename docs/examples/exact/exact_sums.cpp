@@ -2,6 +2,7 @@
 
 // Adds 1e16, 1 and -1e16 over and over. An ordinary sum loses the ones; an exact one keeps them all.
 
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 
@@ -24,15 +25,17 @@ Vector make_triples(const Exec& exec) {
   return x;
 }
 
+/// Has the same bits on every back end.
+double weighted_mean(const Exec& exec, const Vector& x, const Vector& weights) {
+  return stiva::exact_dot(exec, x, weights) / stiva::exact_sum(exec, weights);
+}
+
 bool sum_views(const Exec& exec, const Vector& x, const Vector& y) {
   const Kokkos::View<double> on_device("on_device");
-
-  const double sum = stiva::exact_sum(exec, x);
-  const double dot = stiva::exact_dot(exec, x, y);
   stiva::exact_dot(exec, x, y, on_device);  // does not wait
-
-  std::cout << "exact sum " << sum << ", exact dot " << dot << '\n';
-  return sum == triples && dot == 3 * triples && stiva::exact_sum(exec, on_device) == dot;
+  const double sum = stiva::exact_sum(exec, x), mean = weighted_mean(exec, x, y);
+  std::cout << "exact sum " << sum << ", weighted mean " << mean << '\n';
+  return sum == triples && std::abs(3 * mean - 1) < 1e-15 && stiva::exact_sum(exec, on_device) == 3 * triples;
 }
 
 bool sum_pieces(const Exec& exec, const Vector& x, const Vector& y) {

@@ -38,14 +38,27 @@ Particles load(const Exec& exec, int count) {
   return p;
 }
 
+/// Lists the particles that are between the walls in `inside`, and returns their number.
+int compact(const Exec& exec, const Particles& p, const Integers& inside) {
+  int survivors = 0;
+  stiva::parallel_scan(
+      "compact", Range(exec, 0, p.count()),
+      KOKKOS_LAMBDA(int i, int& place, bool is_final) {
+        if (p.position(i) < 0 || p.position(i) >= cells) return;
+        if (is_final) inside(place) = i;
+        ++place;
+      },
+      survivors);
+  return survivors;
+}
+
 /// Moves the particles, adds the charge of those that leave to `wall`, and returns the others by cell.
 Particles advance(const Exec& exec, const Particles& p, const Integers& offsets, double& wall) {
   const stiva::ScratchLock scratch(exec);
-  const Range all(exec, 0, p.count());
   const Integers inside = scratch.view<int*>("inside", p.count());
   double lost = 0;
   stiva::parallel_reduce(
-      "push", all,
+      "push", Range(exec, 0, p.count()),
       KOKKOS_LAMBDA(int i, double& charge) {
         const double x = p.position(i) += p.velocity(i);
         if (x < 0 || x >= cells) charge += p.charge(i);
@@ -53,15 +66,7 @@ Particles advance(const Exec& exec, const Particles& p, const Integers& offsets,
       lost);
   wall += lost;
 
-  int survivors = 0;
-  stiva::parallel_scan(
-      "compact", all,
-      KOKKOS_LAMBDA(int i, int& place, bool is_final) {
-        if (p.position(i) < 0 || p.position(i) >= cells) return;
-        if (is_final) inside(place) = i;
-        ++place;
-      },
-      survivors);
+  const int survivors = compact(exec, p, inside);
 
   const Integers counts = scratch.zeros<int*>("counts", cells);
   stiva::scatter_add(
