@@ -105,8 +105,7 @@ auto norm1(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Norm1>("stiva::norm1", exec, view, rest...);
 }
 
-/// The Euclidean norm, which for integers is a double. It neither overflows nor underflows where the answer
-/// fits.
+/// The Euclidean norm, as a double for integers. It neither overflows nor underflows if the answer fits.
 template <detail::reduction::Instance Exec, detail::AnyView View, class... Rest>
 auto norm2(const Exec& exec, const View& view, const Rest&... rest) {
   return detail::reduction::reduce<detail::reduction::Norm2>("stiva::norm2", exec, view, rest...);

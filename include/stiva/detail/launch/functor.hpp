@@ -32,8 +32,7 @@ concept PlainValue = std::is_default_constructible_v<V> && std::is_copy_assignab
 
 inline constexpr std::size_t max_value_bytes = 512;
 
-/// Kokkos 4 calls init, join or final only if it has exactly these parameters, and silently ignores any
-/// other.
+/// Kokkos 4 silently ignores an init, join or final that does not have exactly these parameters.
 template <class Owner, class Tag, class... Parameters>
 struct Signature {
   static void matches(void (Owner::*)(Tag, Parameters...) const);

@@ -18,8 +18,7 @@
 
 namespace stiva::detail::reduction {
 
-/// Whether the kernel can construct a team member for any league rank. It can on CUDA and HIP, but not on
-/// SYCL.
+/// Whether a kernel can construct the team member of any league rank: on CUDA and HIP, but not on SYCL.
 template <class Policy>
 concept HasPlainTeams = requires(const Policy& policy) { policy.impl_vector_length(); } &&
                         std::is_constructible_v<typename Policy::member_type, void*, std::size_t, std::size_t,

@@ -11,8 +11,7 @@
 
 namespace stiva::detail::reduction {
 
-/// The Terms (segments.hpp) of a functor. On a GPU, each index is added to a fresh value, and those are
-/// joined.
+/// The Terms (segments.hpp) of a functor. On a GPU, each index starts from a fresh value.
 template <class Rules, class Index>
 struct FunctorTerms {
   using State = typename Rules::Value;

@@ -84,8 +84,7 @@ struct FinalPass {
     if (mailbox) *total_for_mailbox = value;
   }
 
-  /// Only the last team to finish may call this: once the host has the total, it may read what any team
-  /// wrote.
+  /// Only the last team to finish may call this: with the total, the host may read any team's output.
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void post_total(const Team& team) const {
     if (mailbox && team.team_rank() == 0) mailbox.post(*total_for_mailbox);

@@ -16,8 +16,7 @@
 // other teams have begun. Each publishes its tile's total, and later the inclusive prefix at the tile's end.
 //
 // With teams of n threads, the carry into tile t is the prefix of tile t - n, joined with the totals between.
-// The usual look-back stops at the nearest prefix that happens to be ready, so it rounds differently in each
-// run.
+// The usual look-back stops at the nearest prefix that happens to be ready, so its rounding varies.
 
 namespace stiva::detail::scanning {
 

@@ -13,13 +13,11 @@
 #include <stiva/detail/scatter/sink.hpp>
 
 // Connects a user's functor to the sinks. The functor names one type, Scatter<T>, so that type serves a plain
-// scatter and both passes of a reproducible one. After inlining, the compiler drops the branches between
-// them.
+// scatter and both passes of a reproducible one. After inlining, the compiler keeps only one branch.
 
 namespace stiva::detail::scattering {
 
-/// Shared by the passes of a reproducible scatter: the first counts the values, and the second may log a
-/// fault.
+/// The first pass of a reproducible scatter counts the values here, and the second may log a fault.
 struct PassStatus {
   std::uint64_t value_count;
   FaultLog log;
