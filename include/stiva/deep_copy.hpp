@@ -27,7 +27,7 @@ concept NeedsKokkos = !HoldsBytes<V> && requires { typename V::traits::memory_sp
 template <class V>
 constexpr bool is_on_device_side() {
   if constexpr (AnyView<V>)
-    return place_of<typename V::memory_space>() >= Place::Shared;
+    return is_device_side(place_of<typename V::memory_space>());
   else
     return false;
 }
@@ -78,7 +78,7 @@ struct DeepCopy {
     } else {
       const Exec& exec = default_instance_of<Exec>();
       Kokkos::fence(fence_name);
-      // This copy is all that the second fence has to wait for.
+      // After the first fence only this copy is in flight, so a copy that has waited needs no second one.
       if (!DeepCopy<false>::copy(exec, static_cast<To&&>(dst), src)) Kokkos::fence(fence_name);
     }
   }
@@ -111,7 +111,7 @@ struct DeepCopy {
 
   static constexpr const char* name = Waits ? "stiva::deep_copy_and_wait" : "stiva::deep_copy";
 
-  /// Returns what Engine::copy does.
+  /// Returns true if it has waited for the copy.
   template <class Exec, class To, class From>
   static bool copy(const Exec& exec, To&& dst, const From& src) {
     using Destination = std::remove_cvref_t<To>;
@@ -149,19 +149,45 @@ struct DeepCopy {
 
 // Objects, because Kokkos' own unqualified calls would find functions of this name.
 
-/// Takes the arguments of Kokkos::deep_copy, for Views of any layouts, strides, spaces and value types.
+/// Copies, converts or fills, with the arguments of Kokkos::deep_copy. The Views have the same extents, and
+/// any layouts, strides, memory spaces and value types.
 ///
-/// deep_copy(dst, src) copies, between two global fences. src may be a value, which fills dst; and dst may be
-/// a variable, if src has rank 0. deep_copy(exec, dst, src) queues the same on `exec`, and
-/// deep_copy(exec, dst, src, count) a copy of the first `count` elements. A source in HostSpace may be
-/// overwritten as soon as the call returns. Throws std::invalid_argument, with dst untouched, if the extents
-/// differ or the two share elements.
+/// - `deep_copy(dst, src)` copies between two global fences.
+/// - `deep_copy(exec, dst, src)` queues the copy on `exec`. Wait for `exec` before the host reads `dst`.
+/// - `deep_copy(exec, dst, src, count)` queues a copy of the first `count` elements of Views of rank 1.
+///
+/// `src` may be a value, which fills `dst`. If `src` has rank 0, `dst` may be a variable of its value type.
+/// Values of another type are assigned if the destination's type has such an assignment, as in Kokkos 5, and
+/// are otherwise converted by static_cast. Only the elements of `dst` are written, never the gaps between
+/// them. A copy of no elements, or of a View onto itself, does nothing and is not counted.
+///
+/// Values that are neither trivially copyable nor Kokkos' complex or half-precision types go to
+/// Kokkos::deep_copy, and so do Kokkos' other containers, such as a DualView.
+///
+/// A source in HostSpace may be overwritten as soon as the call returns, even if it points into pinned
+/// memory. On the portable path that means a wait for the whole upload. A device instance is also waited for
+/// before the host copies between two host arrays, or fills a HostSpace View. Under a host instance, a copy
+/// that involves device memory runs on the default device instance, and is waited for.
+///
+/// Throws std::invalid_argument, with `dst` untouched, if:
+/// - the extents differ, or `count` is negative or more than either View holds;
+/// - the two share an element, or several indices of `dst` name one element (`src` may repeat elements);
+/// - a View has elements but a null pointer;
+/// - under STIVA_CHECK, a pointer is known to lie outside its View's memory space.
+///
+/// Throws MisuseError if `exec` is capturing a graph and the copy needs a wait or staging memory.
+///
+/// A fill adds two kernels to the caller's build for each size of value, and a conversion two for each pair
+/// of value types. Other copies add none. This is a function object, so it can be passed to an algorithm, and
+/// argument-dependent lookup does not find it.
 inline constexpr detail::copying::DeepCopy<false> deep_copy{};
 
-/// deep_copy, and then waits for the instance.
+/// The same as deep_copy, and then waits for the instance. Throws MisuseError if that is capturing a graph.
 inline constexpr detail::copying::DeepCopy<true> deep_copy_and_wait{};
 
-/// One element, after the instance's earlier work. Throws std::invalid_argument for an index out of bounds.
+/// Waits for the instance's earlier work, and returns one element of a View in any memory space. An
+/// OffsetView takes its own indices. Throws std::invalid_argument for an index out of bounds, and MisuseError
+/// if `exec` is capturing a graph.
 template <class Exec, class View, class... Index>
 [[nodiscard]] typename View::non_const_value_type read(const Exec& exec, const View& view, Index... index) {
   namespace copying = detail::copying;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <stiva/detail/copy/batch.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <deque>
 #include <map>
 #include <vector>
@@ -8,6 +10,7 @@
 #include <stiva/buffer.hpp>
 #include <stiva/detail/arguments/view_checks.hpp>
 
+#include "copy/accounting.hpp"
 #include "copy/batch_kernel.hpp"
 #include "copy/route.hpp"
 #include "layout/overlap.hpp"
@@ -43,7 +46,7 @@ namespace {
 
 constexpr const char* batch_name = "stiva::CopyBatch";
 
-/// Each thread takes its share of each large copy, as it would of one alone, and small ones in turn.
+/// Every thread takes an even share of each large copy. Small copies go to the threads in rotation.
 template <class Exec>
 void run_jobs_on_host(const Exec& exec, const std::vector<Job>& jobs, std::int64_t bytes) {
   const int threads = host_task_length(bytes, 1, exec.concurrency()) < bytes ? exec.concurrency() : 1;
@@ -85,7 +88,7 @@ struct Batch<Index>::State {
   explicit State(const Exec& exec) : instance(exec) {}
 
   KeptInstance<Exec> instance;
-  std::deque<Copy> copies;
+  std::deque<Copy> copies;  ///< a deque, because the indexes point into it
   OperandIndex sources, destinations;
   std::vector<Job> jobs;
   std::int64_t bytes = 0;

@@ -8,22 +8,17 @@
 #include <stiva/detail/arguments/view_checks.hpp>
 #include <stiva/detail/runtime/instance.hpp>
 #include <stiva/detail/support/settings.hpp>
-#include <stiva/detail/support/text.hpp>
 
 #include "layout/overlap.hpp"
 
 namespace stiva::detail::copying {
 namespace {
 
-std::string name_of(const Operand& operand) {
-  return view_name(operand.label_of(operand.view), operand.data);
-}
-
 std::string strides_of(const Shape& shape) {
   return "strides (" + join_numbers(std::span(shape.stride, shape.rank), ", ") + ")";
 }
 
-/// That the pointer is not surely outside the View's memory space.
+/// Refuses a pointer that is known to lie outside the View's memory space.
 void check_place(const char* caller, const Operand& operand) {
   require_running();
   const std::string label = operand.label_of(operand.view);
@@ -46,7 +41,7 @@ bool is_addressable(const Array& array) {
 }
 
 /// What is wrong with an array that has elements, or null.
-const char* fault_of(const Array& array) {
+const char* defect_of(const Array& array) {
   if (array.data == nullptr) return "has no memory";
   return is_addressable(array) ? nullptr : "has extents or strides that no memory can hold";
 }
@@ -104,7 +99,7 @@ void keep_element(const char* caller, std::span<const std::int64_t> index,
 
 void check_operand(const char* caller, const Operand& operand, bool is_written) {
   if (is_empty(operand.shape)) return;
-  if (const char* fault = fault_of(operand)) refuse(caller, describe(operand) + " " + fault);
+  if (const char* defect = defect_of(operand)) refuse(caller, describe(operand) + " " + defect);
   if (is_written && !is_dense(operand.shape) && repeats_elements(operand.shape))
     refuse(caller, describe(operand) + " " + repetition_in(operand.shape));
   if (settings().check) check_place(caller, operand);
@@ -113,12 +108,13 @@ void check_operand(const char* caller, const Operand& operand, bool is_written) 
 CopyKind check_copy(const char* caller, const Operand& to, const Operand& from, bool converts) {
   if (!same_extents(to.shape, from.shape)) refuse_copy(caller, to, from, "their extents differ");
   if (is_empty(to.shape)) return CopyKind::Nothing;
-  if (const char* fault = fault_of(to))
-    refuse_copy(caller, to, from, std::string("the destination ") + fault);
-  if (const char* fault = fault_of(from)) refuse_copy(caller, to, from, std::string("the source ") + fault);
+  if (const char* defect = defect_of(to))
+    refuse_copy(caller, to, from, std::string("the destination ") + defect);
+  if (const char* defect = defect_of(from))
+    refuse_copy(caller, to, from, std::string("the source ") + defect);
   if (!converts && is_same_array(to, from)) return CopyKind::Nothing;
 
-  const CopyKind kind = is_one_run(to.shape, from.shape) ? CopyKind::OneRun : CopyKind::Strided;
+  const CopyKind kind = is_contiguous_copy(to.shape, from.shape) ? CopyKind::Contiguous : CopyKind::Strided;
   if (kind == CopyKind::Strided && !is_dense(to.shape) && repeats_elements(to.shape))
     refuse_copy(caller, to, from, "the destination " + repetition_in(to.shape));
   if (share_memory(to, from)) {
@@ -132,26 +128,6 @@ CopyKind check_copy(const char* caller, const Operand& to, const Operand& from, 
     check_place(caller, from);
   }
   return kind;
-}
-
-CopyDirection direction_of(const Operand& to, const Operand& from) {
-  if (is_device_side(from.place))
-    return is_device_side(to.place) ? CopyDirection::OnDevice : CopyDirection::ToHost;
-  return is_device_side(to.place) ? CopyDirection::ToDevice : CopyDirection::OnHost;
-}
-
-void trace_copy(const Operand& to, const Operand& from, CopyKind kind) {
-  std::fprintf(stderr, "stiva: copied %s %s %s, %s: %s in %s into %s in %s\n",
-               format_size(static_cast<std::size_t>(bytes_in(to))).c_str(),
-               is_device_side(to.place) == is_device_side(from.place) ? "on" : "to",
-               is_device_side(to.place) ? "device" : "host",
-               kind == CopyKind::OneRun ? "contiguous" : "strided", describe(from).c_str(), from.space_name,
-               name_of(to).c_str(), to.space_name);
-}
-
-void record_copy(const Operand& to, const Operand& from, CopyKind kind) {
-  count_copies(direction_of(to, from), {1, static_cast<std::size_t>(bytes_in(to))});
-  if (settings().trace) trace_copy(to, from, kind);
 }
 
 void abort_on_failed_copy(const Operand& to) noexcept {

@@ -6,6 +6,7 @@
 
 #include <stiva/detail/copy/elementwise.hpp>
 
+#include "copy/accounting.hpp"
 #include "copy/route.hpp"
 
 namespace stiva::detail::copying {
@@ -32,11 +33,11 @@ void apply(const char* label, const Exec& exec, const Elementwise& code, const A
 
 template <class Exec>
 void fill_elements(const Exec& exec, const Elementwise& filler, const Array& to, const void* value) {
-  // With elements of no size, every offset leads to the one value.
+  // The source's element size is 0, so every offset leads to the one value.
   apply("stiva::fill", exec, filler, to, {static_cast<std::byte*>(const_cast<void*>(value)), 0, to.shape});
 }
 
-/// With memset, which is the fastest on the host, and starts sooner than a kernel on a device.
+/// Uses memset, which is the fastest on the host, and starts sooner than a kernel on a device.
 template <class Exec>
 void zero_bytes(const Exec& exec, std::byte* data, std::int64_t bytes) {
   if constexpr (is_device<Exec>) {
@@ -56,7 +57,8 @@ void fill_on(const Exec& exec, const Elementwise& filler, const Array& to, const
   if (std::all_of(value, value + size, [](std::byte part) { return part == std::byte{}; }))
     return zero_bytes(exec, to.data, bytes);
 
-  // Narrow stores cannot fill the bus. What is left over takes a launch, which only a long fill hides.
+  // Narrow stores do not reach the memory's bandwidth, so repeat the value in 16-byte words. A remainder
+  // needs a second launch, which is worth it only in a long fill.
   constexpr std::int64_t width = 16, long_fill = std::int64_t{16} << 20;
   const std::int64_t rest = bytes % width;
   const bool is_aligned = width % size == 0 && reinterpret_cast<std::uintptr_t>(to.data) % width == 0;
@@ -68,7 +70,8 @@ void fill_on(const Exec& exec, const Elementwise& filler, const Array& to, const
   if (rest != 0) fill_elements(exec, filler, run_of(to.data + bytes - rest, size, rest / size), value);
 }
 
-/// Calls `work` with an instance that reaches memory at that place, in the order of exec.
+/// Calls `work` with an instance that can access memory at `place`. If that is not `exec`, it waits for
+/// `exec` first and for the work afterwards.
 template <class Exec, class Work>
 void run_at(const char* caller, const Exec& exec, Place place, const Work& work) {
   if (is_device<Exec> ? place != Place::Host : place != Place::Device) return work(exec);
@@ -84,40 +87,44 @@ void run_at(const char* caller, const Exec& exec, Place place, const Work& work)
   }
 }
 
-/// Converts where `to` and `from` are both within reach and in one order. Otherwise it converts piece by
-/// piece in staging memory of the instance, and a copy moves or rearranges the pieces.
+/// Converts directly if the instance can access both sides and they have the same order of dimensions.
+/// Otherwise the kernel converts between one side and staging memory, piece by piece, and a plain copy moves
+/// or transposes each piece to or from the other side.
 template <class Exec>
 void convert_on(const char* caller, const Exec& exec, const Operand& to, const Operand& from,
                 const Elementwise& converter) {
-  const auto is_near = [](const Operand& side) { return !is_device<Exec> || side.place != Place::Host; };
-  const bool is_reached = is_near(to) && is_near(from);
+  const auto is_accessible = [](const Operand& side) {
+    return !is_device<Exec> || side.place != Place::Host;
+  };
   const Plan plan = make_plan(to.shape, from.shape);
   const bool keeps_order = std::none_of(plan.stride, plan.stride + plan.rank, [&](const Offsets& stride) {
     return is_shorter(stride.y, plan.stride[0].y);
   });
-  if (is_reached && (keeps_order || is_capturing(exec)))
+  if (is_accessible(to) && is_accessible(from) && (keeps_order || is_capturing(exec)))
     return apply("stiva::convert", exec, converter, to, from);
   refuse_if_capturing(caller, exec);
 
-  const bool converts_first = is_near(from);
-  const Operand& moved = converts_first ? to : from;
-  for_each_piece(moved, converts_first ? from : to, [&](const Array& far, const Array& near) {
-    Workspace<Exec> workspace(exec);
-    Operand piece = moved, staged = moved;
-    static_cast<Array&>(piece) = far;
-    staged.shape = packed(near.shape);
-    staged.data = static_cast<std::byte*>(workspace.device(bytes_in(far), "stiva::deep_copy"));
-    staged.place = is_device<Exec> ? Place::Device : Place::Host;
-    const CopyKind kind = is_one_run(far.shape, staged.shape) ? CopyKind::OneRun : CopyKind::Strided;
-    if (converts_first) {
-      if (converter.reads_destination) route(caller, exec, staged, piece, kind);
-      apply("stiva::convert", exec, converter, staged, near);
-      route(caller, exec, piece, staged, kind);
-    } else {
-      route(caller, exec, staged, piece, kind);
-      apply("stiva::convert", exec, converter, near, staged);
-    }
-  });
+  const bool converts_first = is_accessible(from);
+  const Operand& copied = converts_first ? to : from;
+  for_each_piece(
+      copied, converts_first ? from : to, [&](const Array& copied_piece, const Array& converted_piece) {
+        Workspace<Exec> workspace(exec);
+        Operand piece = copied, staged = copied;
+        static_cast<Array&>(piece) = copied_piece;
+        staged.shape = packed(converted_piece.shape);
+        staged.data = static_cast<std::byte*>(workspace.device(bytes_in(copied_piece), "stiva::deep_copy"));
+        staged.place = is_device<Exec> ? Place::Device : Place::Host;
+        const CopyKind kind =
+            is_contiguous_copy(copied_piece.shape, staged.shape) ? CopyKind::Contiguous : CopyKind::Strided;
+        if (converts_first) {
+          if (converter.reads_destination) route(caller, exec, staged, piece, kind);
+          apply("stiva::convert", exec, converter, staged, converted_piece);
+          route(caller, exec, piece, staged, kind);
+        } else {
+          route(caller, exec, staged, piece, kind);
+          apply("stiva::convert", exec, converter, converted_piece, staged);
+        }
+      });
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ namespace {
 constexpr int max_helpers = 7;
 
 #ifdef __linux__
-/// Those of all its threads, since OpenMP may have bound the calling one to a single core.
+/// The cores that any thread of the process may use, since OpenMP may have bound the calling one to a single
+/// core.
 const cpu_set_t& cores_of_process() {
   static const cpu_set_t all = [] {
     cpu_set_t cores{};
@@ -51,7 +52,7 @@ class Helpers {
  public:
   enum class State { Asleep, Awake, Ended };
 
-  /// Held by the copy that has them.
+  /// Held by the one copy that is using the threads.
   std::mutex turn;
 
   Helpers() {

@@ -49,7 +49,7 @@ void transpose_tile(const Job& job, const Tiling& tiling, std::int64_t index) {
   const Side rows(tiling.rows, tile.first_row, tile.rows);
   const Side columns(tiling.columns, tile.first_column, tile.columns);
 
-  // A tile's ranges are too short for the processor to see the next ones coming.
+  // A tile's rows are too short for the hardware prefetcher, so prefetch this many rows ahead.
   constexpr int ahead = 6;
   constexpr int words_per_line = 64 / Size;
   // Assigned, since a fortified memcpy into the buffer would be a call for each word.

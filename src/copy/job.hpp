@@ -47,6 +47,7 @@ struct Tile {
   }
 };
 
+/// The part of a strided copy that one launch makes, which is nearly always all of it.
 struct Job {
   std::byte* to;
   const std::byte* from;
@@ -68,6 +69,7 @@ void for_each_job(const Array& to, const Array& from, const Visit& visit) {
     for_each_job(slice(to, shortest, i, 1), slice(from, shortest, i, 1), visit);
 }
 
+/// A contiguous array of rank 1.
 inline Array run_of(const void* data, std::int64_t element_size, std::int64_t count) {
   return {static_cast<std::byte*>(const_cast<void*>(data)), element_size, {1, {count}, {1}}};
 }

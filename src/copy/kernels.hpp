@@ -154,6 +154,7 @@ void launch(const Exec& exec, const Job& job) {
   }
 }
 
+/// Queues the kernels that copy between any strides.
 template <class Exec>
 void rearrange(const Exec& exec, const Array& to, const Array& from) {
   for_each_job(to, from, [&](const Job& job) { launch(exec, job); });

@@ -15,28 +15,29 @@
 namespace stiva::detail::copying {
 namespace {
 
-enum class Direction { Up, Down };
+enum class Direction { Upload, Download };
 
 /// Queues the transfer of one piece. Its host end is dense.
 void transfer(const DeviceExec& exec, Direction direction, const Array& host, const Array& device) {
-  const auto cross = [&](const Array& device_end) {
-    if (direction == Direction::Up)
+  const auto send = [&](const Array& device_end) {
+    if (direction == Direction::Upload)
       copy_run<DeviceSpace, Kokkos::HostSpace>(exec, device_end, host);
     else
       copy_run<Kokkos::HostSpace, DeviceSpace>(exec, host, device_end);
   };
-  if (is_one_run(device.shape, host.shape)) return cross(device);
+  if (is_contiguous_copy(device.shape, host.shape)) return send(device);
   Workspace<DeviceExec> workspace(exec);
   Array staged = host;
   staged.data = static_cast<std::byte*>(workspace.device(bytes_in(host), "stiva::deep_copy"));
-  if (direction == Direction::Down) rearrange(exec, staged, device);
-  cross(staged);
-  if (direction == Direction::Up) rearrange(exec, device, staged);
+  if (direction == Direction::Download) rearrange(exec, staged, device);
+  send(staged);
+  if (direction == Direction::Upload) rearrange(exec, device, staged);
 }
 
 void transfer_in_pieces(const DeviceExec& exec, Direction direction, const Array& host, const Array& device) {
-  for_each_piece(host, device,
-                 [&](const Array& near, const Array& far) { transfer(exec, direction, near, far); });
+  for_each_piece(host, device, [&](const Array& host_piece, const Array& device_piece) {
+    transfer(exec, direction, host_piece, device_piece);
+  });
 }
 
 /// A copy through a ring of pinned slots. The host fills or empties one while the link carries the others.
@@ -46,9 +47,9 @@ class Pipeline {
 
   Pipeline(const DeviceExec& exec, const Array& host, const Array& device, std::int64_t piece_bytes)
       : exec_(exec) {
-    cut_into_pieces(piece_bytes, host, device, [&](const Array& near, const Array& far) {
-      pieces_.push_back({near, far});
-      slot_bytes_ = std::max(slot_bytes_, static_cast<std::size_t>(bytes_in(near)));
+    cut_into_pieces(piece_bytes, host, device, [&](const Array& host_piece, const Array& device_piece) {
+      pieces_.push_back({host_piece, device_piece});
+      slot_bytes_ = std::max(slot_bytes_, static_cast<std::size_t>(bytes_in(host_piece)));
     });
     slots_ = std::min(pieces_.size(), max_slots);
     pinned_ = make_pinned_buffer<std::byte*>(exec, "stiva::deep_copy", slots_ * slot_bytes_);
@@ -56,10 +57,10 @@ class Pipeline {
 
   void run(Direction direction) {
     const std::size_t count = pieces_.size();
-    // The helpers would spin through the instance's earlier work.
+    // Wait before waking the helpers, which would otherwise spin during the instance's earlier work.
     if (count > 1) fence(exec_);
     const HelperThreads helpers(count > 1);
-    if (direction == Direction::Up) {
+    if (direction == Direction::Upload) {
       for (std::size_t piece = 0; piece < count; ++piece) {
         if (piece >= slots_) wait_for(piece - slots_);
         copy_on_host(helpers, slot_of(piece), pieces_[piece].host);
@@ -115,7 +116,8 @@ class Pipeline {
 
 void transfer_through_pinned(const DeviceExec& exec, Direction direction, const Array& host,
                              const Array& device) {
-  // The first piece and the last overlap nothing, and each costs a few calls of the driver.
+  // Large pieces leave the first and the last with nothing to overlap, and small ones cost more calls of the
+  // driver.
   const std::int64_t piece_bytes = std::clamp<std::int64_t>(bytes_in(host) / 4, 512 << 10, 8 << 20);
   try {
     Pipeline(exec, host, device, piece_bytes).run(direction);
@@ -141,9 +143,10 @@ bool try_pipeline(const DeviceExec& exec, Direction direction, const Array& host
 /// The driver stages a small copy in pinned memory too, but then waits as a fence does.
 bool try_polling(const DeviceExec& exec, const Array& host, const Array& device) {
   const std::int64_t bytes = bytes_in(host);
-  const bool is_whole_halves = bytes % 4 == 0 && reinterpret_cast<std::uintptr_t>(device.data) % 4 == 0;
-  // A tool must hear of the caller's own copy. One into pinned memory need not wait.
-  if (!is_whole_halves || !machine_of(exec).can_poll || settings().check ||
+  const bool is_whole_words = bytes % 4 == 0 && reinterpret_cast<std::uintptr_t>(device.data) % 4 == 0;
+  // Polling detects each 4-byte word as it arrives. A tool must see the caller's copy and not the staged one,
+  // and a copy into pinned memory need not wait at all.
+  if (!is_whole_words || !machine_of(exec).can_poll || settings().check ||
       Kokkos::Tools::profileLibraryLoaded() || is_capturing(exec) ||
       backend::memory_kind(host.data) != MemoryKind::Unregistered)
     return false;
@@ -153,7 +156,7 @@ bool try_polling(const DeviceExec& exec, const Array& host, const Array& device)
     auto* const words = static_cast<std::uint64_t*>(workspace.host_visible(count * sizeof(std::uint64_t)));
     const Array staged = run_of(words, 1, bytes);
     std::fill_n(words, count, unwritten_word);
-    std::memset(staged.data + bytes, 0, bytes % 8);  // no half is written there
+    std::memset(staged.data + bytes, 0, bytes % 8);  // the copy leaves these bytes unwritten
     copy_run<Kokkos::HostSpace, DeviceSpace>(exec, staged, device);
     if (!poll_words(words, count)) fence(exec);
     std::memcpy(host.data, staged.data, bytes);
@@ -163,15 +166,16 @@ bool try_polling(const DeviceExec& exec, const Array& host, const Array& device)
   }
 }
 
-/// A kernel can reach pinned memory, so this needs neither a wait nor, at a pinch, memory.
+/// Never waits. A kernel can access pinned memory directly, so this also works without staging memory.
 void copy_strided_with_pinned(const DeviceExec& exec, const Operand& to, const Operand& from) {
   // Below this, one kernel that reaches into pinned memory is sooner done than a kernel and a transfer.
   constexpr std::int64_t bytes_worth_staging = std::int64_t{1} << 20;
-  const bool is_up = is_device_side(to.place);
-  const Array& host = is_up ? from : to;
+  const bool is_upload = is_device_side(to.place);
+  const Array& host = is_upload ? from : to;
   if (bytes_in(host) >= bytes_worth_staging && is_dense(host.shape) && !is_capturing(exec)) {
     try {
-      return transfer_in_pieces(exec, is_up ? Direction::Up : Direction::Down, host, is_up ? to : from);
+      return transfer_in_pieces(exec, is_upload ? Direction::Upload : Direction::Download, host,
+                                is_upload ? to : from);
     } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the kernel does it all instead
     }
   }
@@ -186,17 +190,18 @@ void copy_strided_with_host_space(const DeviceExec& exec, Direction direction, c
 
 void upload_from_host_space(const char* caller, const DeviceExec& exec, const Operand& to,
                             const Operand& from, CopyKind kind) {
-  // Memory beyond the device's reach is read before the driver returns, and is written by no queued work.
-  // But a HostSpace View may point into pinned memory, and some devices reach all of the host's.
-  const auto is_read_in_order = [&] { return accessibility_of(exec, from.data) != Accessibility::No; };
-  if (is_capturing(exec) && is_read_in_order()) refuse_if_capturing(caller, exec);
-  if (kind == CopyKind::OneRun) {
+  // The caller may overwrite the source on return. The driver reads pageable memory before it returns, so
+  // that needs no fence. But a HostSpace View may point into pinned memory, and some devices can access all
+  // host memory. Such a source is read in stream order, and queued work may still be writing it.
+  const auto is_read_in_stream_order = [&] { return accessibility_of(exec, from.data) != Accessibility::No; };
+  if (is_capturing(exec) && is_read_in_stream_order()) refuse_if_capturing(caller, exec);
+  if (kind == CopyKind::Contiguous) {
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
   } else {
-    if (!is_dense(from.shape) && is_read_in_order()) fence(exec);
-    copy_strided_with_host_space(exec, Direction::Up, from, to);
+    if (!is_dense(from.shape) && is_read_in_stream_order()) fence(exec);
+    copy_strided_with_host_space(exec, Direction::Upload, from, to);
   }
-  if (is_read_in_order()) fence(exec);  // asked only now, while the device is at work
+  if (is_read_in_stream_order()) fence(exec);  // queried late, to overlap the copy
 }
 
 }  // namespace
@@ -204,16 +209,16 @@ void upload_from_host_space(const char* caller, const DeviceExec& exec, const Op
 bool try_download(const DeviceExec& exec, void* to, const void* from, std::int64_t bytes) {
   const Array host = run_of(to, 1, bytes), device = run_of(from, 1, bytes);
   return bytes <= max_polled_bytes ? try_polling(exec, host, device)
-                                   : try_pipeline(exec, Direction::Down, host, device);
+                                   : try_pipeline(exec, Direction::Download, host, device);
 }
 
 bool try_upload(const DeviceExec& exec, void* to, const void* from, std::int64_t bytes) {
-  return try_pipeline(exec, Direction::Up, run_of(from, 1, bytes), run_of(to, 1, bytes));
+  return try_pipeline(exec, Direction::Upload, run_of(from, 1, bytes), run_of(to, 1, bytes));
 }
 
 bool copy_with_device(const char* caller, const DeviceExec& exec, const Operand& to, const Operand& from,
                       CopyKind kind) {
-  if (kind == CopyKind::OneRun) {
+  if (kind == CopyKind::Contiguous) {
     if (to.place == Place::Host && from.place == Place::Device &&
         try_download(exec, to.data, from.data, bytes_in(to)))
       return true;
@@ -225,12 +230,12 @@ bool copy_with_device(const char* caller, const DeviceExec& exec, const Operand&
     copy_within(exec, to, from, kind);
   else if (from.place == Place::Host)
     upload_from_host_space(caller, exec, to, from, kind);
-  else if (kind == CopyKind::OneRun && from.place == Place::Pinned)
+  else if (kind == CopyKind::Contiguous && from.place == Place::Pinned)
     copy_run<DeviceSpace, Kokkos::HostSpace>(exec, to, from);
-  else if (kind == CopyKind::OneRun)
+  else if (kind == CopyKind::Contiguous)
     copy_run<Kokkos::HostSpace, DeviceSpace>(exec, to, from);
   else if (to.place == Place::Host)
-    copy_strided_with_host_space(exec, Direction::Down, to, from);
+    copy_strided_with_host_space(exec, Direction::Download, to, from);
   else
     copy_strided_with_pinned(exec, to, from);
   return false;

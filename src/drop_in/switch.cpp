@@ -24,7 +24,7 @@ bool is_profiled() {
 
 bool is_on() {
   if (!settings().drop_in || !can_run() || is_turned_off.load(std::memory_order_relaxed)) return false;
-  is_profiled();  // so that it hears of the drop-in
+  is_profiled();  // the first call tells the profiler that the drop-in is on
   return true;
 }
 

@@ -126,7 +126,7 @@ bool share_memory(const Array& a, const Array& b) {
     for (int d = 0; d < array->shape.rank; ++d)
       sums.add(array->shape.stride[d] * units, array->shape.extent[d] - 1);
   }
-  // A unit that is out of step with the other array's straddles two places.
+  // If the arrays are not a whole number of units apart, each unit of one overlaps two of the other.
   return sums.contains(distance / unit) || (distance % unit != 0 && sums.contains(distance / unit + 1));
 }
 

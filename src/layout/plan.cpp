@@ -15,7 +15,7 @@ Extent::Extent(std::int64_t length) : length_(length), multiplier_(0) {
 
 namespace {
 
-/// A walk that a third Shape can follow too, with the strides that this leaves in `z_stride`.
+/// Merges dimensions only where the third Shape `z` allows it too, and writes its strides to `z_stride`.
 Plan plan_of(const Shape& x, const Shape& y, const Shape& z, std::int64_t (&z_stride)[max_rank]) {
   Plan plan;
   plan.stride[0] = {1, y.rank > 0 ? 1 : 0};

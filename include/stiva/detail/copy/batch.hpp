@@ -18,7 +18,7 @@ class STIVA_API Batch {
   Batch& operator=(Batch&&) noexcept;
   ~Batch();
 
-  /// `views` holds the Views that the operands refer to.
+  /// `views` keeps alive the Views that the operands refer to.
   void add(const Operand& to, const Operand& from, std::shared_ptr<const void> views);
   void run() const;
   std::size_t size() const;

@@ -14,7 +14,7 @@
 
 namespace stiva::detail::copying {
 
-/// Like a T to a kernel, which can then serve every type of that size and alignment.
+/// Stands in for a value in a fill, so that one kernel serves every type of this size and alignment.
 template <std::size_t Size, std::size_t Alignment>
 struct __attribute__((may_alias, aligned(Alignment))) Bytes {
   std::conditional_t<Alignment % 4 == 0, std::uint32_t, unsigned char>
@@ -66,7 +66,7 @@ struct ElementwiseKernel {
   }
 };
 
-/// A small launch lasts as long as its arguments take to send and its first thread takes to find its place.
+/// For short contiguous arrays, where sending a BatchPlan and locating elements would take most of the time.
 template <class To, class Source>
 struct ShortRunKernel {
   static constexpr std::int64_t max_length = 1 << 18;

@@ -12,7 +12,8 @@
 #include <stiva/detail/layout/value_types.hpp>
 #include <stiva/detail/layout/view_kinds.hpp>
 
-// The way from typed Views into the compiled engine. A new View type costs its user no kernel.
+// The interface between typed Views and the compiled engine. Copying a new type of View adds no kernel to the
+// user's build.
 namespace stiva::detail::copying {
 
 template <class MemorySpace>
@@ -55,9 +56,10 @@ Operand pinned_operand_of(const View& view) {
 struct Elementwise {
   void (*on_host)(std::byte* to, const std::byte* from, Offsets stride, std::int64_t length);
   void (*on_device)(const DeviceExec& exec, std::byte* to, const std::byte* from, const Plan& plan);
-  bool reads_destination;
+  bool reads_destination;  ///< a user's assignment may keep part of the old value
 };
 
+/// The compiled copies of one back end. `caller` starts the message of an exception.
 template <int Index>
 struct STIVA_API Engine {
   /// Checks the copy, queues it, and counts it. True if it has also waited for the copy.
@@ -71,7 +73,7 @@ struct STIVA_API Engine {
   /// Copies between arrays of one memory space that are known to be apart, without checks or counting. If the
   /// instance cannot reach them, waits for it and copies on the host.
   static void clone(const Backend<Index>& exec, bool is_reachable, const Array& to, const Array& from);
-  /// Throws MisuseError on a capturing stream.
+  /// Fences the instance. Throws MisuseError on a capturing stream.
   static void wait(const char* caller, const Backend<Index>& exec);
 };
 

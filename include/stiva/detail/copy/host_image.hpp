@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <utility>
+#include <type_traits>
 
 #include <stiva/buffer.hpp>
 #include <stiva/detail/copy/engine.hpp>
 
 namespace stiva::detail::copying {
 
-/// The return type of the deleted overloads, which compilers print.
+/// The return type of view() on a temporary, which is deleted. Compilers print this name in their error.
 struct the_host_access_must_outlive_its_view_so_give_it_a_name;
 
 enum class Intent { Read, Write, Modify };

@@ -8,13 +8,13 @@
 
 #include <stiva/detail/layout/shape.hpp>
 
-// The sides of a copy have no types, so that one compiled engine copies them all.
+// The source and destination of a copy are type-erased, so that one compiled engine serves all Views.
 namespace stiva::detail::copying {
 
-/// Who can touch the memory, from the host to the device. A build with no device has Host alone.
+/// The kind of memory, ordered from the host to the device. A build with no device has Host alone.
 enum class Place { Host, Pinned, Shared, Device };
 
-inline bool is_device_side(Place place) { return place == Place::Shared || place == Place::Device; }
+constexpr bool is_device_side(Place place) { return place == Place::Shared || place == Place::Device; }
 
 /// One side of a copy. It refers to its View, whose label is fetched only for a message.
 struct Operand : Array {
@@ -26,12 +26,12 @@ struct Operand : Array {
 
 // These throw std::invalid_argument. `caller` starts the message.
 
-/// The first `count` elements of both, which have rank 1.
+/// Narrows both operands, which must have rank 1, to their first `count` elements.
 STIVA_API void keep_first(const char* caller, std::int64_t count, Operand& to, Operand& from);
-/// The one element at `index`. `begin` is the index of the first.
+/// Narrows the operand to the element at `index`. `begin` holds the View's lowest indices.
 STIVA_API void keep_element(const char* caller, std::span<const std::int64_t> index,
                             std::span<const std::int64_t> begin, Operand& operand);
-/// That the elements have memory, and, if they are to be written, each its own.
+/// Checks that the elements have memory and, if they are to be written, that no two share an address.
 STIVA_API void check_operand(const char* caller, const Operand& operand, bool is_written);
 
 /// For a destructor, which can neither throw the current exception nor lose the data in silence.

@@ -10,13 +10,13 @@
 
 namespace stiva::detail::copying {
 
-/// Up to this, the bytes go to pinned memory, where the host polls for them.
+/// A download up to this size goes to pinned memory, which the host polls in place of a fence.
 inline constexpr std::int64_t max_polled_bytes = 8 << 10;
-/// From this on, several threads copy the bytes through pinned memory.
+/// A transfer from this size on is staged in pinned memory by several threads.
 inline constexpr std::int64_t min_staged_bytes = 2 << 20;
 
-/// Each copies after the instance's earlier work, and waits. Or it returns false, and the copy is still to
-/// do.
+/// These copy after the instance's earlier work, wait, and return true. They return false if the driver would
+/// be as fast, or if there is no staging memory; the caller must then make the copy.
 STIVA_API bool try_download(const DeviceExec& exec, void* to, const void* from, std::int64_t bytes);
 STIVA_API bool try_upload(const DeviceExec& exec, void* to, const void* from, std::int64_t bytes);
 

@@ -21,7 +21,7 @@
 
 namespace stiva::detail::drop_in {
 
-/// What Kokkos makes of a bare count.
+/// The policy that Kokkos uses when it is given only a count.
 template <class Functor, std::size_t ResultCount = 1>
 auto range_of(std::size_t count) {
   return Kokkos::RangePolicy<typename decltype(default_space_for<Functor, ResultCount>())::type>(0, count);
@@ -45,15 +45,15 @@ inline constexpr Obstacle tool_is_loaded = "a tool is loaded, which expects Kokk
 template <class To, class From>
 Obstacle obstacle_to_copy(const To& to, [[maybe_unused]] const From& from) {
   bool is_contiguous = is_dense(shape_of(to));
-  if constexpr (Kokkos::is_view_v<From>) is_contiguous = is_one_run(shape_of(to), shape_of(from));
+  if constexpr (Kokkos::is_view_v<From>) is_contiguous = is_contiguous_copy(shape_of(to), shape_of(from));
   if (is_contiguous) return "it is contiguous";
-  // Below this a GPU's launch is all that counts, and a CPU's cache needs no tiles.
+  // Below this size the launch takes most of the time on a GPU, and tiling does not help a CPU's cache.
   constexpr std::size_t few_elements = 1 << 20;
   if (to.size() < few_elements) return "it is too small to gain";
   return Kokkos::Tools::profileLibraryLoaded() ? tool_is_loaded : Obstacle();
 }
 
-/// `exec` is an instance or nothing.
+/// A copy or fill within one memory space. `exec` is an instance or nothing.
 template <class To, class From, class... Exec>
 void copy(const To& to, const From& from, const Exec&... exec) {
   if (is_on()) {
@@ -74,8 +74,8 @@ void copy(const To& to, const From& from, const Exec&... exec) {
   Kokkos::deep_copy(exec..., to, from);
 }
 
-/// Between the device and HostSpace. Kokkos copies only arrays that lie alike, and its error for others
-/// stays.
+/// Copies between the device and HostSpace, or returns why not. Kokkos refuses Views with gaps or different
+/// shapes, and the program must still get that error.
 template <bool IsDownload, class... Exec>
 Obstacle try_transfer(const Array& to, const Array& from, const Exec&... exec) {
   if (to.data == nullptr || from.data == nullptr || is_empty(to.shape) || !is_dense(to.shape) ||
@@ -87,7 +87,8 @@ Obstacle try_transfer(const Array& to, const Array& from, const Exec&... exec) {
   if (Kokkos::Tools::profileLibraryLoaded()) return tool_is_loaded;
   if constexpr (sizeof...(Exec) == 0) Kokkos::fence(copying::fence_name);
   const auto attempt = IsDownload ? copying::try_download : copying::try_upload;
-  return attempt((default_instance(), ..., exec), to.data, from.data, bytes)
+  const DeviceExec& instance = (default_instance(), ..., exec);  // `exec`, if there is one
+  return attempt(instance, to.data, from.data, bytes)
              ? Obstacle()
              : "the driver is as fast for its memory, on these cores and this device";
 }
@@ -111,7 +112,8 @@ void transfer(To& to, const From& from, const Exec&... exec) {
   Kokkos::deep_copy(exec..., to, from);
 }
 
-/// Kokkos would run a hook twice if Stiva started inside it, and so pushed its own.
+/// Turns the drop-in off before the program's hook runs. If Stiva were first used inside a hook, it would
+/// push a hook of its own, and Kokkos would then run the program's twice.
 inline void push_hook(std::function<void()> hook) {
   Kokkos::push_finalize_hook(std::function([own = std::move(hook)] {
     turn_off();

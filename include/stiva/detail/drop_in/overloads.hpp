@@ -19,17 +19,20 @@ namespace stiva::detail::drop_in {
 /// The functor and the value of the probes.
 struct Probe {};
 
+/// Whether Stiva's overloads win. It is defined after the probes, and is true for the probes themselves.
 template <class T>
 struct Outranks;
 template <>
 struct Outranks<Probe> : std::true_type {};
 
-/// The first two tests keep the probes from asking about their other arguments, before the answer is known.
+/// While the probes run, overload resolution tries their other arguments as the functor too. The first two
+/// tests reject those, because Outranks is not yet defined for them.
 template <class Functor>
 concept Enabled =
     std::is_class_v<Functor> && !Kokkos::is_execution_policy<Functor>::value && Outranks<Functor>::value;
 
-/// A probe knows Stiva's overload by what it returns.
+/// The overloads' return type: void, but Probe for a probe, which can so tell that Stiva's overload was
+/// chosen.
 template <class T>
 using Void = std::conditional_t<std::is_same_v<T, Probe>, Probe, void>;
 
@@ -39,7 +42,7 @@ concept HostPolicy = Kokkos::is_execution_policy<Policy>::value && requires(cons
   requires Kokkos::is_execution_space_v<std::remove_cvref_t<decltype(policy.space())>>;
 };
 
-/// Kokkos takes these results by const reference, and variables by reference.
+/// A result that Kokkos takes by const reference. It takes any other by reference.
 template <class R>
 concept Handle = Kokkos::is_view<R>::value || Kokkos::is_reducer<R>::value || std::is_pointer_v<R>;
 template <class R>

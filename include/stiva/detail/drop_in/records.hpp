@@ -15,11 +15,10 @@
 
 #if defined(STIVA_DETAIL_HAS_GPU) && KOKKOS_VERSION < 50299 && !defined(KOKKOS_ENABLE_DEBUG) && \
     !defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK)
-#define STIVA_DETAIL_SKIPS_HEADERS
 
 namespace Kokkos::Impl {
 
-/// It has the members of Kokkos' own, so a library that was built without the drop-in can end one.
+/// It has the members of Kokkos' own, so a library that was built without the drop-in can destroy one.
 template <class Space, class Device, class Value>
   requires(!stiva::detail::is_host_accessible<Space>)
 class SharedAllocationRecord<Space, ViewValueFunctor<Device, Value>>
@@ -32,7 +31,7 @@ class SharedAllocationRecord<Space, ViewValueFunctor<Device, Value>>
 
   static SharedAllocationRecord* allocate(const Space& space, const std::string& label, std::size_t bytes) {
     if (stiva::detail::drop_in::sends_headers()) return new SharedAllocationRecord(space, label, bytes);
-    // Programs lean on Kokkos' wait for the header, so that stays.
+    // Kokkos fences after it copies the header, and programs rely on that fence.
     typename Space::execution_space().fence("stiva::View");
     return new SharedAllocationRecord(checked_allocation_with_header(space, label, bytes), space, label,
                                       bytes);

@@ -9,7 +9,7 @@
 
 #include <stiva/errors.hpp>
 
-// Views without their types.
+// The extents, strides and address of a View as plain data, for compiled code that serves every type of View.
 
 namespace stiva::detail {
 
@@ -43,9 +43,10 @@ inline std::int64_t last_offset(const Shape& shape) {
   return offset;
 }
 
-/// Whether both hold their elements in the same order and without gaps.
-inline bool is_one_run(const Shape& a, const Shape& b) {
-  // Builds up the run, dimension by dimension. The smallest copies ask this, so it makes no plan.
+/// Whether both hold their elements in the same order and without gaps, so that one memcpy copies them.
+inline bool is_contiguous_copy(const Shape& a, const Shape& b) {
+  // Each dimension's stride must be the size of those before it. This runs for every small copy, where making
+  // a Plan would cost too much.
   const std::int64_t count = element_count(a);
   for (std::int64_t run = 1; run < count;) {
     int d = 0;
@@ -56,9 +57,9 @@ inline bool is_one_run(const Shape& a, const Shape& b) {
   return true;
 }
 
-inline bool is_dense(const Shape& shape) { return is_one_run(shape, shape); }
+inline bool is_dense(const Shape& shape) { return is_contiguous_copy(shape, shape); }
 
-/// A stride of 0 repeats what the other dimensions read, so it counts as the longest.
+/// Orders strides. A stride of 0 reads the same elements again, so it counts as the longest.
 inline bool is_shorter(std::int64_t stride, std::int64_t other) {
   return static_cast<std::uint64_t>(stride) - 1 < static_cast<std::uint64_t>(other) - 1;
 }
@@ -83,14 +84,15 @@ STIVA_API Shape select_axes(const Shape& shape, unsigned axes);
 /// A Shape whose offsets are the indices of `shape`'s elements, the first dimension being most significant.
 STIVA_API Shape index_shape(const Shape& shape);
 
-/// The extents of `whole`. The dimensions in `axes` have the strides of `part`, and along the others it
-/// repeats.
+/// Stretches `part` to the extents of `whole`. The dimensions in `axes` get the strides of `part`, and the
+/// others a stride of 0.
 STIVA_API Shape broadcast(const Shape& part, unsigned axes, const Shape& whole);
 
 STIVA_API std::string join_numbers(std::span<const std::int64_t> numbers, const char* separator);
 /// "2 x 3", or "scalar".
 STIVA_API std::string extents_text(const Shape& shape);
 
+/// The elements of a View of any type. It owns nothing.
 struct Array {
   std::byte* data;
   std::int64_t element_size;

@@ -40,7 +40,7 @@ KOKKOS_FORCEINLINE_FUNCTION To convert_value(const From& value) {
   }
 }
 
-/// As Kokkos 5 copies an element.
+/// Uses the type's own assignment where it has one, as Kokkos 5's deep_copy does.
 template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION void assign_value(To& to, const From& from) {
   if constexpr (AssignedFrom<To, From>)
@@ -57,7 +57,7 @@ inline constexpr bool holds_floating_point =
     std::is_floating_point_v<T> || is_complex<T> || std::is_same_v<T, Kokkos::Experimental::half_t> ||
     std::is_same_v<T, Kokkos::Experimental::bhalf_t>;
 
-/// The pool runs no constructors or destructors.
+/// A value that can live in pooled memory and be copied as bytes, with no constructor or destructor run.
 template <class T>
 concept Poolable = std::is_trivially_copyable_v<T> || holds_floating_point<T>;
 

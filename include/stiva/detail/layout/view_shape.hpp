@@ -30,6 +30,8 @@ using UnmanagedWith = Kokkos::MemoryTraits<unsigned{Kokkos::Unmanaged} |
                                            (Traits::is_restrict ? unsigned{Kokkos::Restrict} : 0U) |
                                            (Traits::is_aligned ? unsigned{Kokkos::Aligned} : 0U)>;
 
+/// The type of a scratch View. It is unmanaged, in the instance's space unless the properties name another.
+/// A whole View type in place of the data type is kept as it is.
 template <class Exec, class DataType, class... Properties>
 struct LentView {
   using Asked = Kokkos::ViewTraits<DataType, Properties...>;
@@ -119,7 +121,8 @@ void take_extents(const Extent* extents, std::span<RequestedDimension> dimension
   }
 }
 
-/// Checks a View constructor's arguments, which Kokkos does in debug builds at most.
+/// The bytes that a View with these constructor arguments needs. It checks them too, which Kokkos does in
+/// debug builds at most.
 template <class View, class... Arguments>
 [[gnu::always_inline]] inline std::size_t bytes_for(const Label& label, const Arguments&... arguments) {
   using Layout = typename View::array_layout;
@@ -186,6 +189,7 @@ View wrap_leading(void* memory, [[maybe_unused]] const std::array<std::size_t, m
   return View(static_cast<typename View::pointer_type>(memory), extents[place]...);
 }
 
+/// A View of `memory`, from arguments that bytes_for has checked.
 template <class View, class... Arguments>
 View wrap(void* memory, const Arguments&... arguments) {
   if constexpr (sizeof...(Arguments) == max_rank && View::rank_dynamic() != max_rank) {
