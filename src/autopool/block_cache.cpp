@@ -4,19 +4,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "autopool/saturating.hpp"
+
 namespace stiva::autopool {
-namespace {
-
-/// a - b, or 0.
-std::size_t excess(std::size_t a, std::size_t b) { return a - std::min(a, b); }
-
-}  // namespace
 
 BlockCache::Loan BlockCache::take(std::size_t bytes) {
   Lock lock(mutex_);
   const auto best = idle_by_size_.lower_bound(bytes);
   if (best != idle_by_size_.end() &&
-      best->first - bytes <= std::min(bytes / 4, excess(most_padding, padding()))) {
+      best->first - bytes <= std::min(bytes / 4, saturating_sub(most_padding, padding()))) {
     const Position block = best->second;
     idle_by_size_.erase(best);
     lent_.splice(lent_.end(), idle_, block);
@@ -27,7 +23,7 @@ BlockCache::Loan BlockCache::take(std::size_t bytes) {
 
   // Only a miss adds to what is held, so this keeps the bound at every moment.
   const std::size_t peak = std::max(figures_.most_in_use, figures_.in_use + bytes);
-  evict(lock, excess(peak + peak / 2 + slack, figures_.held - figures_.idle + bytes));
+  evict(lock, saturating_sub(peak + peak / 2 + slack, figures_.held - figures_.idle + bytes));
   lock.unlock();
   // Small misses count for more, so that a limit which was set while memory was short soon rises again.
   bytes_since_adapting_ += std::max(bytes, adapting_interval / 32);
@@ -70,9 +66,9 @@ bool BlockCache::release(void* memory, std::size_t most_unused) {
   if (entry == by_address_.end() || entry->second->in_use == 0) return false;
   const Position block = entry->second;
   const std::size_t other_padding = padding() - (block->size - block->in_use);
-  const std::size_t most_idle = std::min(idle_limit_, excess(most_unused, other_padding));
+  const std::size_t most_idle = std::min(idle_limit_, saturating_sub(most_unused, other_padding));
   if (block->size > most_idle) {
-    free(lock, block);  // it could not stay, so it must not push out the blocks that can
+    free(lock, block);  // too large to keep, so evict nothing for it
   } else {
     block->by_size = idle_by_size_.emplace_hint(idle_by_size_.lower_bound(block->size), block->size, block);
     idle_.splice(idle_.end(), lent_, block);
@@ -137,7 +133,7 @@ void BlockCache::abandon_all() {
 void BlockCache::adapt_idle_limit(std::size_t coming_bytes) {
   bytes_since_adapting_ = 0;
   const std::size_t available = available_bytes();
-  last_available_ = excess(available, coming_bytes);
+  last_available_ = saturating_sub(available, coming_bytes);
   const std::size_t spare = available + figures().idle;
   // A request that cannot succeed says nothing about what will be left.
   const std::size_t share = idle_share(coming_bytes <= spare ? spare - coming_bytes : spare);

@@ -10,9 +10,9 @@
 
 namespace stiva::autopool {
 
-/// Keeps whole blocks of one allocator for reuse, and frees the oldest idle ones first. It orders nothing, so
-/// a caller waits for the work on a block before releasing it. Thread-safe. It lets go of its mutex to call
-/// the allocator.
+/// Keeps whole blocks of one allocator for reuse, and frees the oldest idle ones first. It knows nothing of
+/// streams, so a caller waits for the work on a block before releasing it. Thread-safe. It unlocks its mutex
+/// to call the allocator.
 class BlockCache {
  public:
   struct Loan {
@@ -32,7 +32,8 @@ class BlockCache {
 
   /// Larger requests are left to the allocator, which refuses them.
   static constexpr std::size_t largest_request = SIZE_MAX / 8;
-  /// Less than the 64 MiB of the manual, which also cover this library and the allocator's rounding.
+  /// What the cache may hold beyond 1.5 times its peak. The manual says 64 MiB, which also covers this
+  /// library and the allocator's rounding.
   static constexpr std::size_t slack = std::size_t{48} << 20;
   /// By how much all blocks in use may together exceed their requests. No trim can free that.
   static constexpr std::size_t most_padding = std::size_t{64} << 20;

@@ -20,8 +20,9 @@ const Wrapper* wrapper_named(const char* name) {
   return nullptr;
 }
 
-/// UCX looks these up to patch their code, and so keeps its registrations until the driver itself frees a
-/// block. The CUDA runtime gets them from cuGetProcAddress.
+/// dlsym must return the driver's own function for these. UCX looks them up to patch their code, and so keeps
+/// a block's registration until the driver itself frees it. The CUDA runtime still reaches the cache, since
+/// it and NCCL get them from cuGetProcAddress. Memory from a cuMemAlloc that dlsym found is not cached.
 bool must_be_the_drivers(std::string_view name) {
   return name.starts_with("cuMemAlloc") || name.starts_with("cuMemHostAlloc") ||
          name.starts_with("cuMemFree");

@@ -34,7 +34,7 @@ Gpu& hip() {
   return *gpu;
 }
 
-bool Gpu::attends_to(const Call& scope) {
+bool Gpu::intercepts(const CallScope& scope) {
   has_been_called_.store(true, std::memory_order_relaxed);
   return scope.is_outermost() && !is_inherited_;
 }
@@ -80,14 +80,15 @@ std::size_t Gpu::trim() {
 
 int Gpu::retry_after_trim(const GpuCall& call) {
   if (!mode().caches) return call.original();
-  return library_.hiding_failures([&] {
+  return library_.preserving_last_error([&] {
     const int status = call.original();
     // The call may name any device, and pinned memory competes with the host's.
     return status == gpu_out_of_memory && trim_host() + trim() > 0 ? call.original() : status;
   });
 }
 
-int Gpu::pass_through(Call& scope, const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes) {
+int Gpu::pass_through(CallScope& scope, const GpuCall& call, MemoryKind kind, void** memory,
+                      std::size_t bytes) {
   const int status = retry_after_trim(call);
   if (memory == nullptr || bytes == 0) return status;
   if (status == gpu_success) {
@@ -100,8 +101,8 @@ int Gpu::pass_through(Call& scope, const GpuCall& call, MemoryKind kind, void** 
 }
 
 int Gpu::allocate(const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes, unsigned flags) {
-  Call scope(call.function);
-  if (!attends_to(scope)) return call.original();
+  CallScope scope(call.function);
+  if (!intercepts(scope)) return call.original();
   if (!mode().caches || call.is_hooked || memory == nullptr || bytes == 0 ||
       bytes > BlockCache::largest_request ||
       (flags & ~(library_.is_cuda ? cuda_pinned_flags : hip_pinned_flags)) != 0)
@@ -116,7 +117,7 @@ int Gpu::allocate(const GpuCall& call, MemoryKind kind, void** memory, std::size
     if (loan.memory != nullptr) remember(loan.memory, {kind, &source, library_.buffer_id(loan.memory)});
     return loan;
   };
-  return library_.hiding_failures([&] {
+  return library_.preserving_last_error([&] {
     const BlockCache::Loan loan = take();
     // After a failure, the program's own call makes room elsewhere, or fails in the driver's own way.
     if (loan.memory == nullptr) return pass_through(scope, call, kind, memory, bytes);
@@ -126,9 +127,9 @@ int Gpu::allocate(const GpuCall& call, MemoryKind kind, void** memory, std::size
   });
 }
 
-int Gpu::pass_on(const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes) {
-  Call scope(call.function);
-  if (!attends_to(scope)) return call.original();
+int Gpu::allocate_uncached(const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes) {
+  CallScope scope(call.function);
+  if (!intercepts(scope)) return call.original();
   if (kind != MemoryKind::Pinned && mode().caches) {
     const NoCapture no_capture(*this);
     if (const int current = no_capture ? library_.current_device() : -1; current >= 0) {
@@ -141,8 +142,8 @@ int Gpu::pass_on(const GpuCall& call, MemoryKind kind, void** memory, std::size_
 }
 
 int Gpu::retry(const GpuCall& call) {
-  const Call scope;
-  return attends_to(scope) ? retry_after_trim(call) : call.original();
+  const CallScope scope;
+  return intercepts(scope) ? retry_after_trim(call) : call.original();
 }
 
 int Gpu::launch(const GpuCall& call) {
@@ -150,7 +151,7 @@ int Gpu::launch(const GpuCall& call) {
   return status == gpu_out_of_memory ? retry(call) : status;
 }
 
-// As the vendor's free does. HIP's waits for the device that allocated the memory, and CUDA's for every
+// Waits as the vendor's free does. HIP's waits for the device that allocated the memory, and CUDA's for every
 // device that can reach it.
 int Gpu::wait_for_users(const Allocation& allocation, int current_device) {
   int first = allocation.cache != nullptr ? allocation.cache->device() : current_device;
@@ -168,7 +169,7 @@ int Gpu::wait_for_users(const Allocation& allocation, int current_device) {
 }
 
 // Memory that is only watched is waited for too, so that the profiler can tell the wait from the free.
-bool Gpu::wait_and_release(Call& scope, MemoryKind kind, void* memory, const Allocation& allocation) {
+bool Gpu::wait_and_release(CallScope& scope, MemoryKind kind, void* memory, const Allocation& allocation) {
   if (kind == MemoryKind::StreamOrdered || allocation.kind == MemoryKind::StreamOrdered) return false;
   const NoCapture no_capture(*this);
   const int current = no_capture ? library_.current_device() : -1;
@@ -181,8 +182,8 @@ bool Gpu::wait_and_release(Call& scope, MemoryKind kind, void* memory, const All
 }
 
 int Gpu::free(const GpuCall& call, MemoryKind kind, void* memory) {
-  Call scope(call.function);
-  if (!attends_to(scope)) return call.original();
+  CallScope scope(call.function);
+  if (!intercepts(scope)) return call.original();
   const std::optional<Allocation> allocation = extract(memory);
   if (!allocation) {
     // After a second free, the driver would have freed a block that the cache goes on lending.
@@ -200,18 +201,19 @@ int Gpu::free(const GpuCall& call, MemoryKind kind, void* memory) {
 }
 
 int Gpu::memory_info(const GpuCall& call, std::size_t* free_bytes) {
-  const Call scope;
+  const CallScope scope;
   const int status = call.original();
-  if (!attends_to(scope) || !mode().caches || status != gpu_success || free_bytes == nullptr) return status;
+  if (!intercepts(scope) || !mode().caches || status != gpu_success || free_bytes == nullptr) return status;
   if (const int current = library_.current_device(); current >= 0) *free_bytes += cache(current).idle_bytes();
   return status;
 }
 
 int Gpu::begin_capture(const GpuCall& call) {
-  const Call scope;
-  if (!attends_to(scope)) return call.original();
+  const CallScope scope;
+  if (!intercepts(scope)) return call.original();
   ++captures_;
   {
+    // Waits for the allocations and frees that have already found no capture.
     const std::lock_guard calls_under_way(capture_mutex_);
   }
   const int status = call.original();
@@ -220,12 +222,12 @@ int Gpu::begin_capture(const GpuCall& call) {
 }
 
 int Gpu::end_capture(const GpuCall& call) {
-  const Call scope;
+  const CallScope scope;
   const int status = call.original();
   // After any other error the capture may go on.
   const bool has_ended =
       status == gpu_success || status == gpu_capture_invalidated || status == gpu_capture_unjoined;
-  if (attends_to(scope) && has_ended)
+  if (intercepts(scope) && has_ended)
     for (int count = captures_; count > 0 && !captures_.compare_exchange_weak(count, count - 1);) {
     }
   return status;
@@ -237,8 +239,8 @@ int Gpu::enable_peer_access(const GpuCall& call) {
 }
 
 int Gpu::reset(const GpuCall& call, int device) {
-  const Call scope;
-  if (!attends_to(scope)) return call.original();
+  const CallScope scope;
+  if (!intercepts(scope)) return call.original();
   for (GpuCache* each : caches())
     if (each->device() == device) each->free_idle();
   const int status = call.original();

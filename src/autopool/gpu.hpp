@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "autopool/call.hpp"
+#include "autopool/call_scope.hpp"
 #include "autopool/gpu_cache.hpp"
 
 namespace stiva::autopool {
@@ -34,12 +34,13 @@ class Gpu {
   /// Device or pinned memory, from the cache where possible.
   int allocate(const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes, unsigned flags = 0);
   /// Memory of a kind or a shape that is not cached. `memory` is null if the call gives no address.
-  int pass_on(const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes);
-  /// `kind` is the one that the function is meant for.
+  int allocate_uncached(const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes);
+  /// `kind` is the memory that the program's function is meant to free, which need not be what it was given.
   int free(const GpuCall& call, MemoryKind kind, void* memory);
   /// Any other call that can run out of memory.
   int retry(const GpuCall& call);
-  /// A launch can too, as it loads the kernel and grows the threads' stacks. Until then it pays a comparison.
+  /// A launch can run out of memory too, as it loads the kernel and grows the threads' stacks. One that
+  /// succeeds does no other work here.
   int launch(const GpuCall& call);
 
   int memory_info(const GpuCall& call, std::size_t* free_bytes);
@@ -71,15 +72,16 @@ class Gpu {
     std::uint64_t buffer_id = 0;  ///< if it is cached
   };
 
-  bool attends_to(const Call& scope);
+  /// Notes that the library is in use. False for a nested call, and in a forked child.
+  bool intercepts(const CallScope& scope);
   GpuCache& cache(int device, MemoryKind kind = MemoryKind::Device, unsigned flags = 0);
   void remember(void* memory, const Allocation& allocation);
   std::optional<Allocation> extract(void* memory);
   void forget(int device);
   int retry_after_trim(const GpuCall& call);
-  int pass_through(Call& scope, const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes);
+  int pass_through(CallScope& scope, const GpuCall& call, MemoryKind kind, void** memory, std::size_t bytes);
   int wait_for_users(const Allocation& allocation, int current_device);
-  bool wait_and_release(Call& scope, MemoryKind kind, void* memory, const Allocation& allocation);
+  bool wait_and_release(CallScope& scope, MemoryKind kind, void* memory, const Allocation& allocation);
 
   GpuLibrary library_;
   std::mutex mutex_;

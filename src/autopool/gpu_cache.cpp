@@ -5,6 +5,7 @@
 
 #include "autopool/host_memory.hpp"
 #include "autopool/mode.hpp"
+#include "autopool/saturating.hpp"
 
 namespace stiva::autopool {
 namespace {
@@ -63,8 +64,8 @@ std::size_t GpuCache::available_bytes() {
 std::size_t GpuCache::idle_share(std::size_t spare) const {
   if (kind_ == MemoryKind::Pinned) return host_idle_share(spare);
   // The driver allocates by itself for code, streams and graphs.
-  const std::size_t drivers_reserve = std::min(spare, device_bytes_ / 64);
-  return std::min(spare / 2, spare - drivers_reserve);
+  const std::size_t drivers_reserve = device_bytes_ / 64;
+  return std::min(spare / 2, saturating_sub(spare, drivers_reserve));
 }
 
 void GpuCache::raise_release_threshold() {
@@ -86,7 +87,7 @@ std::size_t GpuCache::idle_in_driver_pool() {
   std::uint64_t used = 0;
   library_.get_pool_attribute(pool, pool_reserved_bytes, &reserved);
   library_.get_pool_attribute(pool, pool_used_bytes, &used);
-  return reserved - std::min(reserved, used);
+  return saturating_sub(reserved, used);
 }
 
 std::size_t GpuCache::free_idle() {

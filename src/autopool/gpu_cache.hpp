@@ -27,7 +27,7 @@ class GpuCache final : public BlockCache {
   /// These include the driver's pool.
   std::size_t idle_bytes() { return figures().idle + idle_in_driver_pool(); }
   std::size_t free_idle();
-  /// The driver has dropped everything.
+  /// Forgets all blocks without freeing them, after a reset of the device has destroyed them.
   void forget();
 
  private:

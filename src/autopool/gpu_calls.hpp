@@ -80,26 +80,27 @@ inline constexpr std::uint64_t cuda_per_thread_stream = 2;
   CUDA(cuMemGetInfo, _v2, , 3020, (size_t* f, size_t* t), (f, t), gpu.memory_info(call, f)) \
   HIP(hipMemGetInfo, (size_t* f, size_t* t), (f, t), gpu.memory_info(call, f)) \
   /* Timed and counted, but left to the driver */ \
-  CUDA(cuMemAllocManaged, , , 6000, (void** p, size_t n, unsigned f), (p, n, f), gpu.pass_on(call, Managed, p, n)) \
-  HIP(hipMallocManaged, (void** p, size_t n, unsigned f), (p, n, f), gpu.pass_on(call, Managed, p, n)) \
-  HIP(hipExtMallocWithFlags, (void** p, size_t n, unsigned f), (p, n, f), gpu.pass_on(call, Device, p, n)) \
-  HIP(hipHostAlloc, (void** p, size_t n, unsigned f), (p, n, f), gpu.pass_on(call, Pinned, p, n)) \
-  HIP(hipMallocHost, (void** p, size_t n), (p, n), gpu.pass_on(call, Pinned, p, n)) \
+  CUDA(cuMemAllocManaged, , , 6000, (void** p, size_t n, unsigned f), (p, n, f), \
+       gpu.allocate_uncached(call, Managed, p, n)) \
+  HIP(hipMallocManaged, (void** p, size_t n, unsigned f), (p, n, f), gpu.allocate_uncached(call, Managed, p, n)) \
+  HIP(hipExtMallocWithFlags, (void** p, size_t n, unsigned f), (p, n, f), gpu.allocate_uncached(call, Device, p, n)) \
+  HIP(hipHostAlloc, (void** p, size_t n, unsigned f), (p, n, f), gpu.allocate_uncached(call, Pinned, p, n)) \
+  HIP(hipMallocHost, (void** p, size_t n), (p, n), gpu.allocate_uncached(call, Pinned, p, n)) \
   CUDA(cuMemAllocPitch, _v2, , 3020, (void** p, size_t* pitch, size_t w, size_t h, unsigned e), (p, pitch, w, h, e), \
-       gpu.pass_on(call, Device, p, w * h)) \
+       gpu.allocate_uncached(call, Device, p, w * h)) \
   HIP(hipMallocPitch, (void** p, size_t* pitch, size_t w, size_t h), (p, pitch, w, h), \
-      gpu.pass_on(call, Device, p, w * h)) \
+      gpu.allocate_uncached(call, Device, p, w * h)) \
   CUDA(cuMemCreate, , , 10020, (void* h, size_t n, const void* a, uint64_t f), (h, n, a, f), \
-       gpu.pass_on(call, Device, nullptr, n)) \
+       gpu.allocate_uncached(call, Device, nullptr, n)) \
   HIP(hipMemCreate, (void* h, size_t n, const void* a, uint64_t f), (h, n, a, f), \
-      gpu.pass_on(call, Device, nullptr, n)) \
+      gpu.allocate_uncached(call, Device, nullptr, n)) \
   STIVA_ON_STREAMS(CUDA, cuMemAllocAsync, , 11020, (void** p, size_t n, void* s), (p, n, s), \
-                   gpu.pass_on(call, StreamOrdered, p, n)) \
-  HIP(hipMallocAsync, (void** p, size_t n, void* s), (p, n, s), gpu.pass_on(call, StreamOrdered, p, n)) \
+                   gpu.allocate_uncached(call, StreamOrdered, p, n)) \
+  HIP(hipMallocAsync, (void** p, size_t n, void* s), (p, n, s), gpu.allocate_uncached(call, StreamOrdered, p, n)) \
   STIVA_ON_STREAMS(CUDA, cuMemAllocFromPoolAsync, , 11020, (void** p, size_t n, void* pool, void* s), \
-                   (p, n, pool, s), gpu.pass_on(call, StreamOrdered, p, n)) \
+                   (p, n, pool, s), gpu.allocate_uncached(call, StreamOrdered, p, n)) \
   HIP(hipMallocFromPoolAsync, (void** p, size_t n, void* pool, void* s), (p, n, pool, s), \
-      gpu.pass_on(call, StreamOrdered, p, n)) \
+      gpu.allocate_uncached(call, StreamOrdered, p, n)) \
   STIVA_ON_STREAMS(CUDA, cuMemFreeAsync, , 11020, (void* p, void* s), (p, s), gpu.free(call, StreamOrdered, p)) \
   HIP(hipFreeAsync, (void* p, void* s), (p, s), gpu.free(call, StreamOrdered, p)) \
   /* Tried again if they run out of memory */ \

@@ -53,7 +53,7 @@ int GpuLibrary::on_device(int device, const Work& work) {
   return status;
 }
 
-int GpuLibrary::hiding_failures(const Work& work) const {
+int GpuLibrary::preserving_last_error(const Work& work) const {
   if (is_cuda) return work();
   const bool had_error = vendor::hipPeekAtLastError() != gpu_success;
   const int status = work();
@@ -69,7 +69,7 @@ int GpuLibrary::refuse_pointer() {
 
 std::uint64_t GpuLibrary::buffer_id(void* memory) {
   std::uint64_t id = 0;  // HIP writes half of it
-  hiding_failures([&] {
+  preserving_last_error([&] {
     pointer_attribute(&id, pointer_buffer_id, memory);
     return gpu_success;
   });

@@ -21,8 +21,8 @@ template <class... Parameters>
 class GpuFunction<int(Parameters...)> : public Symbol {
  public:
   /// CUDA's runtime calls the driver directly, perhaps from inside a hook on cudaFree that holds a lock, as
-  /// MPICH's does. So autopool must not call that library's hooks on the driver. A hook on HIP's runtime lies
-  /// beneath autopool, and must hear of the blocks that it frees.
+  /// MPICH's does in 4.2.0 to 4.3.0. So autopool must not call that library's hooks on the driver. A hook on
+  /// HIP's runtime lies beneath autopool, and must hear of the blocks that it frees.
   constexpr explicit GpuFunction(const char* name)
       : GpuFunction(name, name[0] == 'c' ? Search::Library : Search::Next) {}
   constexpr GpuFunction(const char* name, Search search)
@@ -38,14 +38,14 @@ class GpuFunction<int(Parameters...)> : public Symbol {
 struct GpuLibrary {
   using Work = std::function<int()>;
 
-  /// Kokkos' name for it.
+  /// Kokkos' name for the memory space.
   const char* space(MemoryKind kind) const;
   /// The thread's device, or -1 if it has none or works in a context that is not the device's primary one.
   int current_device();
   /// Runs `work` with the device current. It skips one on which CUDA has no context, and makes none.
   int on_device(int device, const Work& work);
   /// Runs `work`. If that ends in success, the thread's last error is as it was before.
-  int hiding_failures(const Work& work) const;
+  int preserving_last_error(const Work& work) const;
   /// Fails as a free of an invalid pointer does.
   int refuse_pointer();
   /// Tells apart the allocations that have had the same address.

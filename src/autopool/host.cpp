@@ -15,6 +15,7 @@
 
 #include "autopool/host_memory.hpp"
 #include "autopool/mode.hpp"
+#include "autopool/saturating.hpp"
 #include "autopool/symbols.hpp"
 
 namespace stiva::autopool {
@@ -33,8 +34,9 @@ struct alignas(host_alignment) Header {
   std::uintptr_t expected_mark() const { return ~reinterpret_cast<std::uintptr_t>(this); }
 
   /// False if the program has left an mprotect, madvise, mlock, mbind or mmap on its memory. Any of those
-  /// splits the mapping ahead of the untouched pages, and mremap refuses a split range with EFAULT. It always
-  /// fails, as the last page is in its way. Through the C library, MPI's hooks would drop a registration.
+  /// splits the mapping ahead of the untouched pages, and mremap refuses a split range with EFAULT. An
+  /// unsplit one fails with ENOMEM, as the last page is in the way, so nothing is ever remapped. This is a
+  /// raw system call, because MPI hooks the C library's mremap and would drop the block's registration.
   bool is_unchanged() const {
     const std::size_t mapped = mapped_bytes(size);
     return syscall(SYS_mremap, this, mapped - getpagesize(), mapped, 0) == -1 && errno == ENOMEM;
@@ -43,8 +45,8 @@ struct alignas(host_alignment) Header {
   std::size_t size;  ///< with the header
   std::size_t is_lent;
   char unused[host_alignment - 3 * sizeof(std::size_t)];
-  /// Where malloc keeps a size. This is none, so malloc's memory is never mistaken for a block, and free()
-  /// refuses one.
+  /// Lies where malloc keeps a chunk's size, and is never a valid size. So malloc's memory is never mistaken
+  /// for a block, and free() refuses a block.
   std::uintptr_t mark;
 };
 
@@ -52,7 +54,7 @@ class HostCache final : public BlockCache {
  public:
   HostCache() : BlockCache(setting().value_or(SIZE_MAX)) {}
 
-  void give_back(Header* block) noexcept {
+  void release_block(Header* block) noexcept {
     try {
       if (has_grown_.exchange(false)) measure_program();  // by now it has touched the new block
       // Memory from malloc cannot use idle blocks, so at any moment these may add to the program's peak.
@@ -89,8 +91,7 @@ class HostCache final : public BlockCache {
   /// The program's own size is what is resident, less what the cache holds beyond the requests.
   void measure_program() {
     const Figures now = figures();
-    const std::size_t resident = resident_bytes();
-    const std::size_t own = resident - std::min(resident, now.held - now.in_use);
+    const std::size_t own = saturating_sub(resident_bytes(), now.held - now.in_use);
     program_peak_ = std::max(program_peak_.load(), own);
     // Without autopool, Views would fill the holes in malloc's heap. Free those as the program grows.
     if (own < next_heap_trim_) return;
@@ -106,8 +107,9 @@ class HostCache final : public BlockCache {
 
 constinit std::atomic<HostCache*> current_host_cache = nullptr;
 
-/// Null if there is none. A child makes its own. So fork needs no lock, which other libraries' handlers could
-/// wait for, and a handler may allocate before autopool's has run.
+/// Null if the host is not cached. A forked child makes a cache of its own at its first call. So autopool
+/// holds no lock across a fork, which could deadlock with other libraries' fork handlers, and those may
+/// allocate before autopool's handler has run.
 HostCache* host_cache() noexcept {
   HostCache* cache = current_host_cache.load(std::memory_order_acquire);
   if (cache == nullptr || cache->process == getpid()) return cache;
@@ -139,7 +141,7 @@ BlockCache::Loan take_host_block(std::size_t bytes) noexcept try {
 }
 
 bool is_host_block(const void* memory) {
-  // Then the mark is in the same page as the memory, whoever has allocated it.
+  // At this offset the mark is in the same page as `memory`, so it is safe to read whoever allocated that.
   return reinterpret_cast<std::uintptr_t>(memory) % 4096 == sizeof(Header) && caches_host() &&
          Header::of(memory)->mark == Header::of(memory)->expected_mark();
 }
@@ -153,7 +155,7 @@ void release_host_block(void* memory) noexcept {
   block->is_lent = 0;
   const int error = errno;
   if (HostCache* const cache = host_cache())
-    cache->give_back(block);
+    cache->release_block(block);
   else
     munmap(block, Header::mapped_bytes(block->size));
   errno = error;

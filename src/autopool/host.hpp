@@ -7,7 +7,7 @@
 // Thread-safe. operator_new.cpp holds the entry points.
 namespace stiva::autopool {
 
-/// Of every cached block. Requests for more are passed through.
+/// The alignment of every cached block. Requests for more are passed through.
 inline constexpr std::size_t host_alignment = 128;
 
 void start_caching_host();

@@ -12,6 +12,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "autopool/saturating.hpp"
+
 namespace stiva::autopool {
 namespace {
 
@@ -45,8 +47,6 @@ std::optional<std::size_t> number_in(const std::string& path, std::string_view k
   return number;
 }
 
-std::size_t left_of(std::size_t limit, std::size_t used) { return limit - std::min(limit, used); }
-
 struct CgroupVersion {
   const char* membership;  ///< in /proc/self/cgroup
   const char* mount;
@@ -68,9 +68,9 @@ std::size_t left_in_cgroups(const std::string& root, const CgroupVersion& versio
     const std::string directory = root + version.mount + *group;
     if (const auto limit = number_in(directory + version.limit)) {
       const std::size_t used =
-          left_of(number_in(directory + version.usage).value_or(0),
-                  number_in(directory + "/memory.stat", version.reclaimable).value_or(0));
-      left = std::min(left, left_of(*limit, used));
+          saturating_sub(number_in(directory + version.usage).value_or(0),
+                         number_in(directory + "/memory.stat", version.reclaimable).value_or(0));
+      left = std::min(left, saturating_sub(*limit, used));
     }
     const std::size_t slash = group->rfind('/');
     if (slash == std::string::npos) break;
@@ -89,7 +89,7 @@ std::size_t available_host_bytes(const std::string& root) {
     rlimit limit{};
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
     const std::size_t mapped = number_in(root + "/proc/self/status", key).value_or(0) << 10;
-    left = std::min(left, left_of(limit.rlim_cur, mapped));
+    left = std::min(left, saturating_sub(limit.rlim_cur, mapped));
   }
   return left;
 }

@@ -12,7 +12,7 @@
 
 #include <stiva/detail/support/text.hpp>
 
-#include "autopool/call.hpp"
+#include "autopool/call_scope.hpp"
 #include "autopool/host.hpp"
 #include "autopool/mode.hpp"
 #include "autopool/symbols.hpp"
@@ -53,20 +53,20 @@ void* allocate_from_next(std::size_t bytes, align_val_t alignment) {
   return next != nullptr ? next(bytes, alignment, nothrow_t{}) : allocate_from_heap(bytes, alignment);
 }
 
-/// Set for good by the allocations that the profiler has heard of. It then hears of few small frees, and no
-/// lock is needed.
+/// A lock-free filter of the addresses whose allocation was reported to the profiler. Flags are never
+/// cleared, so a few frees of small allocations are reported too, and the profiler ignores them.
 std::atomic<bool>& may_be_watched(const void* memory) {
   static constinit std::array<std::atomic<bool>, 65521> flags{};
   return flags[reinterpret_cast<std::uintptr_t>(memory) % flags.size()];
 }
 
 void* allocate_large(std::size_t bytes, align_val_t alignment) {
-  const Call call("operator new");
+  const CallScope scope("operator new");
   BlockCache::Loan loan;
-  if (call.is_outermost() && alignment <= align_val_t{host_alignment}) loan = take_host_block(bytes);
+  if (scope.is_outermost() && alignment <= align_val_t{host_alignment}) loan = take_host_block(bytes);
   if (loan.memory == nullptr) loan.memory = allocate_from_next(bytes, alignment);
-  if (call.is_watched()) may_be_watched(loan.memory) = true;
-  call.report_allocation("Host", MemoryKind::Host, loan.memory, bytes, loan.is_hit);
+  if (scope.is_watched()) may_be_watched(loan.memory) = true;
+  scope.report_allocation("Host", MemoryKind::Host, loan.memory, bytes, loan.is_hit);
   return loan.memory;
 }
 
@@ -79,9 +79,9 @@ void deallocate(Form form, void* memory, const Arguments&... arguments) {
   };
   if (!is_cached && (call_hook.load(std::memory_order_relaxed) == nullptr || !may_be_watched(memory)))
     return free_by_next();
-  const Call call("operator delete");
+  const CallScope scope("operator delete");
   is_cached ? release_host_block(memory) : free_by_next();
-  call.report_free("Host", MemoryKind::Host, memory, true, is_cached);
+  scope.report_free("Host", MemoryKind::Host, memory, true, is_cached);
 }
 
 /// The file with the first of these operators that the program finds ahead of this library's. Empty if none.
@@ -114,7 +114,7 @@ void start_host() {
     say(refusal + detail::quote(next));
   else
     start_caching_host();
-  dlerror();  // not the program's
+  dlerror();  // clears the error, which the program must not see
 }
 
 }  // namespace stiva::autopool

@@ -37,7 +37,7 @@ constinit Origin process_origin = Origin::Linked;
 
 [[gnu::destructor]] void end_process() {
   // A signal handler may call exit() in the middle of an allocation.
-  if (const Call call; mode().caches && call.is_outermost()) report(process_origin);
+  if (const CallScope scope; mode().caches && scope.is_outermost()) report(process_origin);
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ STIVA_AUTOPOOL_EXPORT std::uint32_t stiva_autopool_set_call_hook_v1(CallHook hoo
 }
 
 STIVA_AUTOPOOL_EXPORT std::size_t stiva_autopool_trim() {
-  const Call call;
+  const CallScope scope;
   return trim_host() + cuda().trim() + hip().trim();
 }
 

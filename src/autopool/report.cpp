@@ -21,8 +21,8 @@ namespace {
 
 std::string program_name() { return detail::quote(program_invocation_short_name); }
 
-struct Figures {
-  Figures() {
+struct Summary {
+  Summary() {
     for (Gpu* gpu : {&cuda(), &hip()})
       for (GpuCache* cache : gpu->caches()) served_on_gpus += add(cache->name(), cache->figures());
     add("Host", host_figures());
@@ -44,24 +44,24 @@ struct Figures {
   std::size_t passed_through = cuda().passed_through() + hip().passed_through();
 };
 
-void print(const Figures& figures) {
+void print(const Summary& summary) {
   std::vector<detail::TableRow> table{
       {"Memory", "Allocations", "Hits", "Hit rate", "Most in use", "Most held"}};
-  table.insert(table.end(), figures.rows.begin(), figures.rows.end());
+  table.insert(table.end(), summary.rows.begin(), summary.rows.end());
   std::string text = "in " + program_name() + ", process " + std::to_string(getpid()) + '\n';
-  if (!figures.rows.empty()) text += detail::format_table(table);
-  if (figures.stream_ordered > 0)
+  if (!summary.rows.empty()) text += detail::format_table(table);
+  if (summary.stream_ordered > 0)
     text +=
-        "  Stream-ordered allocations, from the driver's pools: " + std::to_string(figures.stream_ordered) +
+        "  Stream-ordered allocations, from the driver's pools: " + std::to_string(summary.stream_ordered) +
         '\n';
-  if (figures.passed_through > 0)
-    text += "  Other GPU allocations, left to the driver: " + std::to_string(figures.passed_through) + '\n';
+  if (summary.passed_through > 0)
+    text += "  Other GPU allocations, left to the driver: " + std::to_string(summary.passed_through) + '\n';
   text.pop_back();
   say(text);
 }
 
 /// Why the program's GPU allocations were not cached. Empty if they were, or if it had none.
-std::string gpu_obstacle(const Figures& figures) {
+std::string gpu_obstacle(const Summary& summary) {
   const std::string advice =
       ". A library that is loaded before autopool's, or with RTLD_DEEPBIND, can hide the calls. Start the "
       "program with `stiva autopool`, or load that library without the flag";
@@ -73,16 +73,15 @@ std::string gpu_obstacle(const Figures& figures) {
   if (is_loaded("libsycl") && !cuda().has_been_called() && !hip().has_been_called())
     return "does not cache the SYCL allocations of " + program_name() + "; stiva::pooled_view does";
 
-  const std::size_t uncached = figures.stream_ordered + figures.passed_through;
-  if (uncached <= figures.served_on_gpus) return {};
+  const std::size_t uncached = summary.stream_ordered + summary.passed_through;
+  if (uncached <= summary.served_on_gpus) return {};
   const std::string left = "left " + std::to_string(uncached) + " of the " +
-                           std::to_string(uncached + figures.served_on_gpus) + " GPU allocations of " +
+                           std::to_string(uncached + summary.served_on_gpus) + " GPU allocations of " +
                            program_name() + " to the driver. ";
-  if (figures.passed_through >= figures.stream_ordered)
+  if (summary.passed_through >= summary.stream_ordered)
     return left +
            "It does not cache managed or pitched memory, nor while a graph is captured or in a context of "
-           "the "
-           "program's own";
+           "the program's own";
   return left + "It does not cache stream-ordered memory. If Kokkos asks for that, build Kokkos with " +
          "-DKokkos_ENABLE_IMPL_" + (hip().stream_ordered() > 0 ? "HIP" : "CUDA") + "_MALLOC_ASYNC=OFF";
 }
@@ -103,17 +102,17 @@ bool is_parallel_program() {
 }  // namespace
 
 void report(Origin origin) {
-  const Figures figures;
-  if (mode().report && !figures.is_empty()) print(figures);
+  const Summary summary;
+  if (mode().report && !summary.is_empty()) print(summary);
 
-  // A program that is linked for good also runs with --help, and should not complain then.
+  // A program that links autopool is also run with --help and the like, and should not complain then.
   const bool expects_work = origin == Origin::Linked
                                 ? mode().report
                                 : is_parallel_program() || (origin == Origin::Command && !has_had_children());
-  if (origin == Origin::Forked || (figures.is_empty() && !expects_work)) return;
-  if (const std::string obstacle = gpu_obstacle(figures); !obstacle.empty())
+  if (origin == Origin::Forked || (summary.is_empty() && !expects_work)) return;
+  if (const std::string obstacle = gpu_obstacle(summary); !obstacle.empty())
     say(obstacle);
-  else if (figures.is_empty() && caches_host())
+  else if (summary.is_empty() && caches_host())
     say("had nothing to cache in " + program_name() + ": it allocated no GPU memory, and no host View of " +
         detail::format_size(smallest_host_allocation) + " or more");
 }

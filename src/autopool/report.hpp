@@ -5,10 +5,10 @@ namespace stiva::autopool {
 
 /// How a process came to load the library.
 enum class Origin {
-  Command,     ///< the stiva command became it
-  Descendant,  ///< of such a process
-  Linked,      ///< or preloaded by hand
-  Forked,
+  Command,     ///< started by the stiva command
+  Descendant,  ///< started by such a process
+  Linked,      ///< linked with it, or preloaded by hand
+  Forked,      ///< a forked child that has not called exec
 };
 
 /// At the end of a process: the figures if STIVA_REPORT asks for them, and why little was cached if so.

@@ -82,7 +82,7 @@ void* Symbol::find() {
     const std::string path = path_of(library_);
     void* const handle = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (handle != nullptr) address = real_dlsym()(handle, name_);
-    dlerror();  // not the program's
+    dlerror();  // clears the error, which the program must not see
   }
   address_.store(address, std::memory_order_release);
   return address;

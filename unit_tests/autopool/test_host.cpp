@@ -117,7 +117,7 @@ bool reaches_a_child(const char* memory, std::size_t bytes, char value) {
   return status == 0;
 }
 
-// rdma-core#824
+// An RDMA library may leave MADV_DONTFORK on memory that it has registered.
 TEST(Host, LendsOrdinaryMemoryWhateverTheLastUserDid) {
   const std::array<int (*)(void*, std::size_t), 5> changes{
       [](void* at, std::size_t bytes) { return madvise(at, bytes, MADV_DONTFORK); },
@@ -159,7 +159,6 @@ TEST(Host, ReusesABlockWhoseChangesWereUndone) {
   give_view(again);
 }
 
-// jemalloc#1230
 TEST(Host, EmptiesItsCacheOnRequest) {
   const std::array<void (*)(), 2> requests{[] { malloc_trim(0); }, [] { trim_autopool(); }};
   for (const auto request : requests) {

@@ -11,11 +11,11 @@ namespace stiva::autopool {
 extern std::atomic<CallHook> call_hook;
 
 /// The scope of an intercepted call. It times the call if the profiler listens.
-class Call {
+class CallScope {
  public:
-  explicit Call(const char* function = "");
-  Call(const Call&) = delete;
-  ~Call();
+  explicit CallScope(const char* function = "");
+  CallScope(const CallScope&) = delete;
+  ~CallScope();
 
   /// Made by the program. Calls on behalf of another intercepted call are passed through.
   bool is_outermost() const { return is_outermost_; }

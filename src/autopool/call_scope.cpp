@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "autopool/call.hpp"
+#include "autopool/call_scope.hpp"
 
 #include <chrono>
 
@@ -8,20 +8,20 @@ namespace stiva::autopool {
 static constinit thread_local int call_depth = 0;
 constinit std::atomic<CallHook> call_hook = nullptr;
 
-Call::Call(const char* function)
+CallScope::CallScope(const char* function)
     : function_(function),
       is_outermost_(call_depth++ == 0),
       hook_(is_outermost_ ? call_hook.load(std::memory_order_acquire) : nullptr),
       start_(now()) {}
 
-Call::~Call() { --call_depth; }
+CallScope::~CallScope() { --call_depth; }
 
-std::uint64_t Call::now() const {
+std::uint64_t CallScope::now() const {
   if (hook_ == nullptr) return 0;
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void Call::report(CallEvent event) const {
+void CallScope::report(CallEvent event) const {
   if (hook_ == nullptr) return;
   event.nanoseconds = now() - start_ - waited_;
   hook_(&event);
