@@ -11,8 +11,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib/packages.sh"
 # shellcheck source=scripts/lib/gpu.sh
 source "$root/scripts/lib/gpu.sh"
 
-usage() { sed -n '3,7s/^# \{0,1\}//p' "${BASH_SOURCE[0]}"; }
-
 tests=$root/unit_tests/autopool
 work=$root/build/autopool
 flags=(-std=c++20 -I "$root/include" -I "$root/src")

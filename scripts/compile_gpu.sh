@@ -18,8 +18,6 @@ source "$root/scripts/lib/packages.sh"
 # shellcheck source=scripts/lib/gpu.sh
 source "$root/scripts/lib/gpu.sh"
 
-usage() { sed -n '3,12s/^# \{0,1\}//p' "${BASH_SOURCE[0]}"; }
-
 case $#:${1:-} in
   1:-h | 1:--help) usage && exit ;;
   [12]:cuda | [12]:cuda-oldest | [12]:hip | [12]:hip-apu | [12]:sycl) ;;

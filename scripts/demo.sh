@@ -10,6 +10,10 @@ set -euo pipefail
 # shellcheck source=scripts/lib/build.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib/build.sh"
 
+case ${1:-} in
+  -h | --help) usage && exit ;;
+esac
+
 preset=$(default_preset)
 build=$root/build/$preset
 configure "$preset" -DSTIVA_ENABLE_TESTS=OFF

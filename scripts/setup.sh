@@ -58,7 +58,8 @@ write_toolchain() {
 
 case ${1:-} in
   "" | --tools | --icpx) ;;
-  *) echo "usage: scripts/setup.sh [--tools | --icpx]" >&2 && exit 2 ;;
+  -h | --help) usage && exit ;;
+  *) usage >&2 && exit 2 ;;
 esac
 
 packages=(g++ cmake ninja-build python3 libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev

@@ -10,7 +10,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/lib/build.sh"
 
 case ${1:--D} in
-  -h | --help) sed -n '3,7s/^# \{0,1\}//p' "${BASH_SOURCE[0]}" && exit ;;
+  -h | --help) usage && exit ;;
   -*) preset=$(default_preset) ;;
   *) preset=$1 && shift ;;
 esac

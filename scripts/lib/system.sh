@@ -5,6 +5,9 @@
 # shellcheck disable=SC2034 # for the scripts that source this
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
+# Prints the comment that opens the running script, after its licence line.
+usage() { sed -n '3,${/^#/!q;s/^# \{0,1\}//p;}' "$0"; }
+
 complain() {
   echo "setup: $*" >&2
   return 1

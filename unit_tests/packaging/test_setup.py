@@ -133,6 +133,14 @@ class Setup(unittest.TestCase):
         self.assert_only_advises(self.run_script("setup.sh --tools", absent=apt), "no apt", "libgtest-dev")
         self.assert_only_advises(self.run_script("test.sh own-kokkos", absent=apt + " cmake"), "CMake 3.23")
 
+    def test_help_prints_the_opening_comment_and_does_nothing_else(self) -> None:
+        for script in ("setup.sh", "test.sh", "demo.sh", "compile_gpu.sh", "check_autopool.sh"):
+            with self.subTest(script):
+                self.assertEqual(self.run_script(f"{script} --help", ROOT), 0)
+                self.assertIn(f"  scripts/{script} ", self.output)
+                self.assertNotRegex(self.output, "SPDX|shellcheck")
+                self.assertEqual(self.changes, [])
+
     def test_macos(self) -> None:
         macos = {"uname": "echo Darwin", "realpath": "echo realpath: illegal option -- m >&2; exit 1"}
         for command in ("setup.sh", "test.sh", "demo.sh", "test.sh own-kokkos"):
