@@ -41,6 +41,11 @@ step "the same binary on Kokkos' own code"
 quietly env STIVA_REPORT=1 STIVA_DROP_IN=0 static/solver
 [[ $(<log) == "C++20: right" ]] || fail "the drop-in was at work"
 
+step "a port that has Stiva through the option alone"
+quietly cmake --build static --target ported
+quietly env OMP_NUM_THREADS=2 static/ported
+expect_output "ported: 200"
+
 step "what the project installs and exports"
 quietly cmake --install static --prefix "$work/installed"
 ! grep -ril stiva installed/lib/cmake static/numerics/NumericsTargets.cmake >log || fail "these name Stiva"

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: Apache-2.0
 add_library(stiva_perf_baselines STATIC blas.cpp cub.cpp cuda.cpp)
 set_target_properties(stiva_perf_baselines PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(stiva_perf_baselines PUBLIC stiva_perf_main)

@@ -44,7 +44,7 @@ class Advice(ProfilerTest):
             f" free Cuda old 4096 {MIB} call_free {call} free Cuda new 8 8"
         )
         self.assertEqual(self.report_of_one_second(step * 20)["gain"]["first_step"], "pooled_view")
-        self.assert_has(self.text(), 'WithoutInitializing, "old")', "zeroes and waits")
+        self.assert_has(self.text(), 'WithoutInitializing, "old")', "zeroes and waits", '(exec, "old", ')
 
     def test_the_first_step_is_where_most_is_saved(self) -> None:
         steps = (timed("grown", 100_000, 1, size * MIB) + timed("flux", 5000, 5) for size in (4, 16, 64))

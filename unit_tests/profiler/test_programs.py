@@ -239,7 +239,7 @@ class AdvisedLines(ProfilerTest):
             )
             self.report_of_one_second(f"{step} call_free {call}" * 20)
             lines = re.findall(r"^      (.*)", self.text().split("Step 3")[1].split("\n\n")[0], re.MULTILINE)
-            self.assertEqual(len(lines), 2 + is_nested)
+            self.assertEqual(len(lines), 3)
             self.assert_has(SOURCE.read_text(), *lines)
             self.assertEqual("zeros<" in lines[-1], is_zeroed and is_nested)
         self.stiva("run", "-o", "p.json", "--", setting("PROGRAMS"), BACKENDS[0][0], "advised")

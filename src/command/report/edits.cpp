@@ -55,14 +55,18 @@ void show_lock(const LabelTotal& total, Section& section) {
 }
 
 void show_pooled_view(const LabelTotal& total, Section& section) {
-  section.paragraphs.push_back("A pooled View lives as long as a Kokkos View. Start with " +
+  section.paragraphs.push_back("These Views from the pool live as long as Kokkos' own. Start with " +
                                name_and_place(total) + ':');
-  std::string properties = literal_for(total.label);
-  if (!total.is_initialized)
-    properties = "Kokkos::view_alloc(Kokkos::WithoutInitializing, " + properties + ')';
+  const std::string label = literal_for(total.label);
+  const std::string properties =
+      total.is_initialized ? label : "Kokkos::view_alloc(Kokkos::WithoutInitializing, " + label + ')';
   section.code = {"#include <stiva/pooled_view.hpp>",
-                  "auto view = stiva::pooled_view<ViewType>(" + properties + ", extents...);"};
-  section.remarks = {"It takes the arguments of the View's constructor, and zeroes and waits as that does."};
+                  "auto view = stiva::pooled_view<ViewType>(" + properties + ", extents...);",
+                  "auto unfenced = stiva::make_buffer<ViewType>(exec, " + label +
+                      ", extents...).template owning_view<ViewType>();"};
+  section.remarks = {
+      "The first zeroes and waits as the View's constructor does, so it saves no more than step 1. The "
+      "second is not zeroed, and ends with no fence: use it if all its work runs on exec."};
 }
 
 void advise_on_temporaries(const Summary& summary, Section& section) {
@@ -74,7 +78,7 @@ void advise_on_temporaries(const Summary& summary, Section& section) {
   std::vector<std::string> others;
   for (const std::size_t index : std::span(indices).subspan(1)) {
     const LabelTotal& total = summary.temporaries[index];
-    others.push_back(name_and_place(total) + (total.is_nested ? ": a lock" : ": a pooled View or a buffer"));
+    others.push_back(name_and_place(total) + (total.is_nested ? ": a lock" : ": a buffer or a pooled View"));
   }
   if (!others.empty()) add_places(section, "Then go on to these temporaries:", others);
 }

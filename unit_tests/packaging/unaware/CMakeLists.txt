@@ -22,5 +22,8 @@ add_executable(solver main.cpp twice.f90)
 target_link_libraries(solver PRIVATE wrappers plain "${PREBUILT}" numerics)
 install(TARGETS solver)
 
+add_executable(ported EXCLUDE_FROM_ALL ported.cpp)
+target_link_libraries(ported PRIVATE Kokkos::kokkos)
+
 enable_testing()
 add_test(NAME solver COMMAND solver)
