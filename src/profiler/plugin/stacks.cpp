@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "profiler/plugin/child.hpp"
 
