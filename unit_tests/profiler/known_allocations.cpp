@@ -162,8 +162,8 @@ void follow_advice(const Kokkos::DefaultExecutionSpace& exec, auto... extents) {
   { [[maybe_unused]] auto view = scratch.template view<ViewType>("scratch", extents...); }
   { auto view = stiva::pooled_view<ViewType>("", extents...); }
   { auto view = stiva::pooled_view<ViewType>(Kokkos::view_alloc(Kokkos::WithoutInitializing, "new"), extents...); }
-  { auto unfenced = stiva::make_buffer<ViewType>(exec, "", extents...).template owning_view<ViewType>(); }
-  { auto unfenced = stiva::make_buffer<ViewType>(exec, "new", extents...).template owning_view<ViewType>(); }
+  { ViewType unfenced = stiva::make_buffer<ViewType>(exec, "", extents...).owning_view(); }
+  { ViewType unfenced = stiva::make_buffer<ViewType>(exec, "new", extents...).owning_view(); }
   // clang-format on
 }
 

@@ -60,10 +60,10 @@ void show_pooled_view(const LabelTotal& total, Section& section) {
   const std::string label = literal_for(total.label);
   const std::string properties =
       total.is_initialized ? label : "Kokkos::view_alloc(Kokkos::WithoutInitializing, " + label + ')';
-  section.code = {"#include <stiva/pooled_view.hpp>",
-                  "auto view = stiva::pooled_view<ViewType>(" + properties + ", extents...);",
-                  "auto unfenced = stiva::make_buffer<ViewType>(exec, " + label +
-                      ", extents...).template owning_view<ViewType>();"};
+  section.code = {
+      "#include <stiva/pooled_view.hpp>",
+      "auto view = stiva::pooled_view<ViewType>(" + properties + ", extents...);",
+      "ViewType unfenced = stiva::make_buffer<ViewType>(exec, " + label + ", extents...).owning_view();"};
   section.remarks = {
       "The first zeroes and waits as the View's constructor does, so it saves no more than step 1. The "
       "second is not zeroed, and ends with no fence: use it if all its work runs on exec."};

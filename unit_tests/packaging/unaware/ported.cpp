@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
   const Kokkos::DefaultExecutionSpace exec;
   stiva::ScratchLock scratch(exec);
   const Vector lent = scratch.view<Vector>("lent", 100);
-  const auto unfenced = stiva::make_buffer<Vector>(exec, "unfenced", 100).owning_view<Vector>();
+  const Vector unfenced = stiva::make_buffer<Vector>(exec, "unfenced", 100).owning_view();
   const auto pooled = stiva::pooled_view<Vector>("pooled", 100);
   stiva::deep_copy(exec, lent, 2.0);
   stiva::deep_copy(exec, unfenced, lent);
