@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-# This needs one header of the profiler, and so is built for every back end.
-stiva_add_test(fence_names test_fence_names.cpp)
+# These need only headers of the profiler, and so are built for every back end.
+stiva_add_test(profiler_names test_fence_names.cpp test_function_names.cpp)
 
 if(NOT STIVA_ENABLE_PROFILER)
   return()

@@ -114,6 +114,20 @@ class Advice(ProfilerTest):
         self.assertRegex(self.text(), r"solver.cpp:1 in allocate\n")
         self.assert_has(self.text("--callers", "1"), "solver.cpp:2 in predict", "solver.cpp:3 in correct")
 
+    def test_a_wrapper_is_edited_once_for_all_its_callers(self) -> None:  # as in Omega_h
+        self.report_of_one_second((timed("", 5000, 1) + elsewhere(timed("", 5000, 1))) * 20)
+        profile = self.load()
+        profile["frames"] = [
+            {"module": "app", "file": "mesh.cpp", "line": line, "function": name, "offset": line}
+            for line, name in enumerate(("Array::Array", "refine", "coarsen"), 1)
+        ]
+        profile["stacks"] = [[0, 1] for _ in profile["stacks"]]
+        profile["stacks"][profile["labels"][0]["sites"][1]["stack"]] = [0, 2]
+        self.save(profile)
+        third = self.text().split("\n\n")[3]
+        self.assert_has(third, "Start with mesh.cpp:1 in Array::Array,", "2 callers", "owning_view")
+        self.assertNotIn("Then go on", third)
+
     def test_calls_that_bypass_kokkos(self) -> None:  # as in KokkosSparse::spmv without a handle
         report = self.report_of_one_second(
             f"allocate Cuda matrix 8 {MIB}" + timed(None, 2000, 101, call="cuMemAllocAsync")

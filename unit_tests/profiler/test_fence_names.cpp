@@ -124,6 +124,7 @@ TYPED_TEST(FenceNames, AProgramsOwnFencesHaveNoCause) {
   });
   EXPECT_THAT(log.fences, SizeIs(testing::Ge(2)));
   EXPECT_THAT(log.fences, Each(testing::ResultOf(profiler::cause_of, FenceCause::Other)));
+  EXPECT_THAT(log.fences, Each(testing::Truly(profiler::is_unnamed_fence)));
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ class DropIn(ProfilerTest):
         self.assertRegex(third, r'stay on the device.*\n +"beta" at replay.cpp.* 100 waits\n +"alpha" at .*$')
 
 
-class CopiesWithNoInstance(ProfilerTest):
+class Edits(ProfilerTest):
     def third_step(self, step: str) -> str:
         self.report_of_one_second(step * 100)
         return self.text().split("\n\n")[3]
@@ -128,6 +128,23 @@ class CopiesWithNoInstance(ProfilerTest):
         for step in (
             "kernel stencil" + copy("Host Scalar", "Cuda mass", MIB, 5000, 10),
             f" copy Host (none) 1 {MIB} Cuda mass 2 0 sleep 1 end_copy ",
+            f" copy Cuda old 1 {MIB} Cuda new 2 0 end_copy ",
             f" copy Host Scalar 1 {MIB} Host mass 2 0 fence pre sleep 1 fence post end_copy ",
         ):
             self.assertEqual(self.third_step(step), "Step 3, edits: none stands out")
+
+    def test_many_queued_copies_call_for_a_batch(self) -> None:  # as in AthenaK
+        third = self.third_step(f" copy Cuda old 1 {MIB} Cuda block 2 0 sleep 1 end_copy ")
+        self.assertRegex(third, r'10.0% of the run. A stiva::CopyBatch.*\n +"block" at .* in 100 calls$')
+
+    def test_a_programs_own_fences_matter_when_they_are_many(self) -> None:  # as in Omega_h
+        fence = quoted("Kokkos::fence: Unnamed Global Fence")
+        many = self.third_step(f"reduce kept end wait {fence} 10 " * 50)
+        self.assertIn("Kokkos::fence() and exec.fence() took 5.0% of the run", many)
+        for step in (f"reduce kept end wait {fence} 5000 ", f"reduce kept end wait {fence} 0 " * 50):
+            self.assertEqual(self.third_step(step), "Step 3, edits: none stands out")
+
+    def test_a_temporary_is_worth_an_edit_for_its_fences(self) -> None:  # as in LULESH
+        step = timed("strain", 100, 1)
+        self.assertEqual(self.third_step(step), "Step 3, edits: none stands out")
+        self.assertIn('Start with "strain"', self.third_step(step.replace(" free ", f" wait {HEADER} 300 free ")))

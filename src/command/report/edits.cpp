@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 // The report's third step: the edits to the program that this run's data supports, and where to make them.
 #include <algorithm>
+#include <functional>
 #include <span>
 
 #include "command/report/cells.hpp"
+#include "profiler/format/fence_names.hpp"
 
 namespace stiva::profiler {
 namespace {
 
 constexpr std::size_t most_places_named = 8;
+
+/// About how long a GPU stands idle after a fence. The rest of a wait is the kernels' own time.
+constexpr double idle_after_fence_ns = 10'000;
 
 /// A string literal of C++ with these bytes.
 std::string literal_for(std::string_view label) {
@@ -43,6 +48,12 @@ std::string name_and_place(const LabelTotal& total) {
   return text;
 }
 
+/// Where the program's own array class makes these Views, or nothing.
+std::string wrapper_of(const LabelTotal& total) {
+  const auto sites = total.sorted_sites();
+  return sites.empty() ? "" : sites.front()->origin.wrapper;
+}
+
 void show_lock(const LabelTotal& total, Section& section) {
   section.paragraphs.push_back("A lock lends memory with no allocation and no fence. Start with " +
                                name_and_place(total) + ':');
@@ -54,9 +65,9 @@ void show_lock(const LabelTotal& total, Section& section) {
     section.remarks = {"If the code does not count on zeros, scratch.view saves the zeroing too."};
 }
 
-void show_pooled_view(const LabelTotal& total, Section& section) {
-  section.paragraphs.push_back("These Views from the pool live as long as Kokkos' own. Start with " +
-                               name_and_place(total) + ':');
+void show_pooled_view(const LabelTotal& total, const std::string& place, Section& section) {
+  section.paragraphs.push_back("These Views from the pool live as long as Kokkos' own. Start with " + place +
+                               ':');
   const std::string label = literal_for(total.label);
   const std::string properties =
       total.is_initialized ? label : "Kokkos::view_alloc(Kokkos::WithoutInitializing, " + label + ')';
@@ -73,57 +84,68 @@ void advise_on_temporaries(const Summary& summary, Section& section) {
   const std::vector<std::size_t>& indices = summary.gain.temporaries_to_edit;
   if (indices.empty()) return;
   const LabelTotal& first = summary.temporaries[indices.front()];
-  (first.is_nested ? show_lock : show_pooled_view)(first, section);
+  const std::string wrapper = wrapper_of(first);
+  const auto shares_wrapper = [&](std::size_t index) {
+    return !wrapper.empty() && wrapper_of(summary.temporaries[index]) == wrapper;
+  };
+  if (const auto lines = std::ranges::count_if(indices, shares_wrapper); lines > 1)
+    show_pooled_view(first, fmt::format("{}, where one edit reaches the Views of {} callers", wrapper, lines),
+                     section);
+  else if (first.is_nested)
+    show_lock(first, section);
+  else
+    show_pooled_view(first, name_and_place(first), section);
 
   std::vector<std::string> others;
   for (const std::size_t index : std::span(indices).subspan(1)) {
+    if (shares_wrapper(index)) continue;
     const LabelTotal& total = summary.temporaries[index];
     others.push_back(name_and_place(total) + (total.is_nested ? ": a lock" : ": a buffer or a pooled View"));
   }
   if (!others.empty()) add_places(section, "Then go on to these temporaries:", others);
 }
 
-std::string describe_waits(const OperationTotal& total, Nanoseconds time, Count waits) {
-  return fmt::format("{}{}{}: {} in {}", total.label.empty() ? "no label" : mention(total.label),
-                     total.origin.frames.empty() ? "" : " at ", total.origin.where(), format_time(time),
-                     counted(waits, "wait"));
-}
-
-/// The wait for earlier kernels does not count: those take as long when the copy is given an instance.
-void advise_on_copies(const Summary& summary, Section& section) {
+/// Names the main loop's lines that `part_of` finds calls in, if together they matter. `advice` takes their
+/// share of the run.
+template <class Part>
+void advise_on_calls(const Summary& summary, Section& section, Part part_of, const char* noun,
+                     std::string_view advice) {
   std::vector<std::string> places;
   Nanoseconds time = 0;
   for (const OperationTotal& total : summary.operations.rows) {
-    if (total.device_copy_waits == 0 || !total.recurs) continue;
-    add_to(time, total.device_copy_ns);
-    places.push_back(describe_waits(total, total.device_copy_ns, total.device_copy_waits));
+    const Calls calls = std::invoke(part_of, total);
+    if (calls.count == 0 || !total.recurs) continue;
+    add_to(time, calls.time_ns);
+    places.push_back(fmt::format("{}{}{}: {} in {}", total.label.empty() ? "no label" : mention(total.label),
+                                 total.origin.frames.empty() ? "" : " at ", total.origin.where(),
+                                 format_time(calls.time_ns), counted(calls.count, noun)));
   }
   const double share = share_of(time, summary.time_ns);
-  if (share < least_useful_share) return;
-  add_places(
-      section,
-      "These fills and copies on the device have no execution space instance, so each fences the whole "
-      "device. They took " +
-          format_share(share) +
-          " of the run, not counting earlier kernels. Pass the instance that the kernels run on, as in "
-          "Kokkos::deep_copy(exec, view, 0.0) or stiva::deep_copy(exec, to, from).",
-      places);
+  if (share >= least_useful_share)
+    add_places(section, fmt::format(fmt::runtime(advice), format_share(share)), places);
 }
 
-void advise_on_reductions(const Summary& summary, Section& section) {
-  std::vector<std::string> places;
+Calls waiting_reductions(const OperationTotal& total) {
+  return total.call == Call::Reduce ? Calls{total.waits, total.time_ns} : Calls{};
+}
+
+void advise_on_fences(const Summary& summary, Section& section) {
+  Count count = 0;
   Nanoseconds time = 0;
-  for (const OperationTotal& total : summary.operations.rows) {
-    if (total.call != Call::Reduce || total.waits == 0 || !total.recurs) continue;
-    add_to(time, total.time_ns);
-    places.push_back(describe_waits(total, total.time_ns, total.waits));
+  for (const Fence& fence : summary.fences) {
+    if (!is_unnamed_fence(fence.name)) continue;
+    add_to(count, fence.count);
+    add_to(time, fence.time_ns);
   }
-  if (share_of(time, summary.time_ns) < least_useful_share) return;
-  add_places(
-      section,
-      "These reductions make the host wait in the main loop. A result that only kernels need can stay on "
-      "the device: pass a Kokkos::View<T> in place of the variable.",
-      places);
+  const double idle_share = share_of(count, summary.time_ns) * idle_after_fence_ns;
+  if (!summary.operations.has_gpu ||
+      std::min(idle_share, share_of(time, summary.time_ns)) < least_useful_share)
+    return;
+  section.remarks.push_back("Calls of Kokkos::fence() and exec.fence() took " +
+                            format_share(share_of(time, summary.time_ns)) +
+                            " of the run, with their waits for kernels. One instance runs its kernels in "
+                            "order without them: keep those "
+                            "that the host, MPI or a timer depends on.");
 }
 
 }  // namespace
@@ -133,8 +155,20 @@ Section describe_edits(const Summary& summary) {
                   {"What an edit saves depends on the kernels around it. Measure it with `stiva report AFTER "
                    "--baseline BEFORE`."}};
   advise_on_temporaries(summary, section);
-  advise_on_copies(summary, section);
-  advise_on_reductions(summary, section);
+  advise_on_calls(
+      summary, section, &OperationTotal::fenced_copies, "wait",
+      "These fills and copies on the device have no execution space instance, so each fences the whole "
+      "device. They took {} of the run, not counting earlier kernels. Pass the instance that the kernels run "
+      "on, as in "
+      "Kokkos::deep_copy(exec, view, 0.0) or stiva::deep_copy(exec, to, from).");
+  advise_on_calls(summary, section, &OperationTotal::queued_copies, "call",
+                  "Launching these copies on the device took {} of the run. A stiva::CopyBatch runs many in "
+                  "one launch, if none writes what another reads or writes.");
+  advise_on_fences(summary, section);
+  advise_on_calls(summary, section, waiting_reductions, "wait",
+                  "These reductions make the host wait in the main loop, for {} of the run. A result that "
+                  "only kernels need can stay on "
+                  "the device: pass a Kokkos::View<T> in place of the variable.");
   if (section.code.empty() && section.remarks.empty()) return {"Step 3, edits: none stands out"};
   return section;
 }

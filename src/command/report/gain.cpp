@@ -48,17 +48,24 @@ void split_phases(const Summary& summary, Gain& gain) {
     gain.once.*part -= std::min(gain.once.*part, gain.recurring.*part);
 }
 
+/// An edit removes a temporary's fences too, which caching must keep.
+Nanoseconds saved_by_edit(const LabelTotal& total) {
+  Nanoseconds saving = total.saving_ns;
+  add_to(saving, total.fence_ns);
+  return saving;
+}
+
 /// Of the program's `own` temporaries, those that are worth an edit: none unless together they matter.
 std::vector<std::size_t> worth_editing(const Summary& summary, const Gain& gain,
                                        std::vector<std::size_t> own) {
   Nanoseconds saving = 0;
-  for (const std::size_t i : own) add_to(saving, summary.temporaries[i].saving_ns);
+  for (const std::size_t i : own) add_to(saving, saved_by_edit(summary.temporaries[i]));
   const bool is_large = share_of(saving, summary.time_ns) >= least_useful_share;
   std::erase_if(own, [&](std::size_t i) {
     const LabelTotal& total = summary.temporaries[i];
     if (!gain.is_measured) return !total.recurs;
     if (total.timed_count == 0) return !total.recurs || gain.untimed_allocations == 0;
-    return !is_large || share_of(total.saving_ns, saving) < least_part_of_saving;
+    return !is_large || share_of(saved_by_edit(total), saving) < least_part_of_saving;
   });
   return own;
 }
@@ -71,7 +78,7 @@ std::vector<std::size_t> own_temporaries(const Summary& summary, const Gain& gai
   // The slowest label may be one that grows, and that no pool could serve.
   if (gain.is_measured)
     sort_largest_first(own, [&](std::size_t i) {
-      return std::pair(summary.temporaries[i].recurs, summary.temporaries[i].saving_ns);
+      return std::pair(summary.temporaries[i].recurs, saved_by_edit(summary.temporaries[i]));
     });
   return own;
 }

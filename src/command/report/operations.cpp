@@ -110,8 +110,9 @@ void OperationSums::add(const Profile& profile, const std::vector<Origin>& origi
     add_to(total.saving_ns, saving);
     add_to(saving_ns_, saving);
     if (stays_on_device(profile, operation)) {
-      add_to(total.device_copy_waits, times.waits);
-      add_to(total.device_copy_ns, times.own_ns);
+      total.fenced_copies.add(times.waits, times.own_ns);
+      if (times.waits == 0 && !profile.copies[*operation.copy].fill)
+        total.queued_copies.add(times.count, times.time_ns);
     }
     total.recurs = total.recurs || (times.count > 1 && loop.overlaps(operation.first_ns, operation.last_ns));
     has_gpu_ = has_gpu_ || operation.on_gpu;

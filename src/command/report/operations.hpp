@@ -13,6 +13,17 @@
 // The reductions, scans and copies of a run, and what the drop-in would save on them.
 namespace stiva::profiler {
 
+/// Some of a line's calls.
+struct Calls {
+  Count count = 0;
+  Nanoseconds time_ns = 0;
+
+  void add(Count more, Nanoseconds their_ns) {
+    add_to(count, more);
+    add_to(time_ns, their_ns);
+  }
+};
+
 /// The calls of one label on one line, over the ranks.
 struct OperationTotal {
   Call call = Call::Reduce;
@@ -24,9 +35,11 @@ struct OperationTotal {
   Nanoseconds saving_ns = 0;
   bool recurs = false;
 
-  // The fills and copies within a GPU's memory that waited, as those do that are given no instance:
-  Count device_copy_waits = 0;
-  Nanoseconds device_copy_ns = 0;  ///< without the wait for earlier kernels
+  // Within a GPU's memory:
+  /// The fills and copies that waited, as those do that are given no instance. The time leaves out earlier
+  /// kernels, which take as long with one.
+  Calls fenced_copies{};
+  Calls queued_copies{};  ///< the copies that did not wait, and the time to launch them
 };
 
 struct OperationTotals {

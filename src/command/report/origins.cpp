@@ -86,7 +86,7 @@ Origin Origin::past_constructors() const {
   const auto first = std::ranges::find_if(frames, is_constructor);
   const auto caller = std::find_if_not(first, frames.end(), is_constructor);
   if (first - frames.begin() > most_helpers || caller == frames.end()) return *this;
-  return {{caller, frames.end()}, std::prev(caller)->function};
+  return {{caller, frames.end()}, std::prev(caller)->function, where()};
 }
 
 Origin origin_of(const Profile& profile, Index stack) {

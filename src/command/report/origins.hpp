@@ -12,6 +12,7 @@ namespace stiva::profiler {
 struct Origin {
   std::vector<Frame> frames;  ///< that one, then its callers; empty when there is none
   std::string callee;         ///< the library's function that it called
+  std::string wrapper{};      ///< after past_constructors: where() of the frame that makes the View
 
   /// "solver.cpp:17 in Solver::step", or as much of that as is known.
   std::string where() const;

@@ -22,6 +22,9 @@ inline bool is_view_initialization(std::string_view name) { return name.starts_w
 /// In the name of the fence after the copy of a new View's header to a GPU.
 inline constexpr std::string_view header_copy = "copying header from";
 
+/// Kokkos names its own fences, and gives this word to those of a program that passes no name.
+inline bool is_unnamed_fence(std::string_view name) { return name.find("Unnamed") != std::string_view::npos; }
+
 /// Parts of names. The first that matches decides.
 inline constexpr std::pair<std::string_view, FenceCause> fence_causes[] = {
     {view_initialization, FenceCause::PreviousView},

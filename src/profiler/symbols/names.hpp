@@ -7,6 +7,13 @@
 
 namespace stiva::profiler {
 
+/// How much of the text after "operator" belongs to the name, though it looks like a bracket or a space.
+inline std::size_t operator_length(std::string_view rest) {
+  for (const std::string_view symbol : {"()", "[]", "<=>", "<<", ">>", "->", "<", ">", " "})
+    if (rest.starts_with(symbol)) return symbol.size();
+  return 0;
+}
+
 /// "ns::Solver::step" of "void ns::Solver<int>::step<3>(double) const [clone .cold]". With its arguments, a
 /// name in a Kokkos program runs to thousands of characters.
 inline std::string short_function_name(std::string_view name) {
@@ -19,11 +26,7 @@ inline std::string short_function_name(std::string_view name) {
       length = anonymous.size();
     } else if (name.starts_with("operator") && name.size() > 8 &&
                (result.empty() || result.back() == ':' || result.back() == ' ' || depth > 0)) {
-      const std::string_view rest = name.substr(8);
-      if (rest.starts_with("()") || rest.starts_with("[]"))
-        length = 10;
-      else
-        length = 8 + std::min(rest.size(), rest.starts_with(' ') ? 1 : rest.find_first_not_of("<>=-"));
+      length = 8 + operator_length(name.substr(8));
       if (depth == 0) result += name.substr(0, length);
     } else if (letter == '<' || letter == '(' || letter == '[') {
       ++depth;
