@@ -12,9 +12,6 @@ namespace {
 
 constexpr std::size_t most_places_named = 8;
 
-/// About how long a GPU stands idle after a fence. The rest of a wait is the kernels' own time.
-constexpr double idle_after_fence_ns = 10'000;
-
 /// A string literal of C++ with these bytes.
 std::string literal_for(std::string_view label) {
   std::string literal = "\"";

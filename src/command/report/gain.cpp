@@ -48,10 +48,12 @@ void split_phases(const Summary& summary, Gain& gain) {
     gain.once.*part -= std::min(gain.once.*part, gain.recurring.*part);
 }
 
-/// An edit removes a temporary's fences too, which caching must keep.
+/// An edit removes a temporary's fences too, which caching must keep. On a GPU each free is one, unreported.
 Nanoseconds saved_by_edit(const LabelTotal& total) {
+  const double frees = is_host_space(total.space) ? 0 : static_cast<double>(total.count);
   Nanoseconds saving = total.saving_ns;
-  add_to(saving, total.fence_ns);
+  add_to(saving,
+         std::max(total.fence_ns, static_cast<Nanoseconds>(std::min(frees * idle_after_fence_ns, 0x1p63))));
   return saving;
 }
 

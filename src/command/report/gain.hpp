@@ -19,6 +19,9 @@ inline constexpr std::string_view step_names[] = {"none", "autopool", "pooled_vi
 /// Under this share of the run, pooling is not worth a change.
 inline constexpr double least_useful_share = 0.03;
 
+/// About how long a GPU stands idle after a fence. The rest of a wait is the kernels' own time.
+inline constexpr double idle_after_fence_ns = 10'000;
+
 /// Autopool does not cache these.
 inline bool is_managed_space(std::string_view space) { return space == "CudaUVM" || space == "HIPManaged"; }
 
