@@ -147,7 +147,8 @@ class Edits(ProfilerTest):
     def test_a_temporary_is_worth_an_edit_for_its_fences(self) -> None:  # as in LULESH
         step = timed("strain", 100, 1)
         self.assertEqual(self.third_step(step), "Step 3, edits: none stands out")
-        self.assertIn('Start with "strain"', self.third_step(step.replace(" free ", f" wait {HEADER} 300 free ")))
+        fenced = step.replace(" free ", f" wait {HEADER} 300 free ")
+        self.assertIn('Start with "strain"', self.third_step(fenced))
 
     def test_cached_temporaries_are_worth_an_edit_for_their_frees(self) -> None:  # under the drop-in
         self.assertIn('Start with "strain"', self.third_step(timed("strain", 1, 40)))
