@@ -48,7 +48,7 @@ concept DualViewKind = requires(V& dual) { dual.modify_host(); };
 template <class Exec>
 const DeviceExec& device_or_default([[maybe_unused]] const Exec& exec) {
   if constexpr (is_device<Exec>)
-    return exec;
+    return exec;  // NOLINT(bugprone-return-const-ref-from-parameter): the one caller holds it
   else
     return default_instance();
 }

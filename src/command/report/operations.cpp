@@ -74,9 +74,7 @@ double saving_on(const Profile& profile, const Operation& operation, double quic
 }
 
 /// The host reads and writes none of such a copy's memory, and so has no reason to wait for it.
-bool stays_on_device(const Profile& profile, const Operation& operation) {
-  if (!operation.copy) return false;
-  const Copy& copy = profile.copies[*operation.copy];
+bool stays_on_device(const Profile& profile, const Copy& copy) {
   return !is_host_space(profile.spaces[copy.to_space].name) &&
          (copy.fill || !is_host_space(profile.spaces[copy.from_space].name));
 }
@@ -109,7 +107,7 @@ void OperationSums::add(const Profile& profile, const std::vector<Origin>& origi
     add_to(total.waits, times.waits);
     add_to(total.saving_ns, saving);
     add_to(saving_ns_, saving);
-    if (stays_on_device(profile, operation)) {
+    if (operation.copy && stays_on_device(profile, profile.copies[*operation.copy])) {
       total.fenced_copies.add(times.waits, times.own_ns);
       if (times.waits == 0 && !profile.copies[*operation.copy].fill)
         total.queued_copies.add(times.count, times.time_ns);

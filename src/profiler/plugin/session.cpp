@@ -95,10 +95,10 @@ void Session::save_crash(int signal, const char* message) {
   const Count crash = ++crashes_;
   queue_.wake();
   // Counting pauses, and not time, leaves the recording thread its turns on a busy machine too.
-  constexpr int pause_ms = 2, pauses_to_begin = 400, pauses_to_write = 10'000;
+  constexpr int crash_pause_ms = 2, pauses_to_begin = 400, pauses_to_write = 10'000;
   for (int pauses = 0, idle = 0; pauses < pauses_to_write && crashes_saved_ < crash && queue_.is_open();
        ++pauses) {
-    poll(nullptr, 0, pause_ms);
+    poll(nullptr, 0, crash_pause_ms);
     if (is_writing_ || ++idle < pauses_to_begin) continue;
     constexpr std::string_view warning =
         "stiva: warning: the heap is locked, so the profile is the last checkpoint\n";
