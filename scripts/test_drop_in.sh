@@ -67,7 +67,7 @@ expect_drop_in in_tree/solver
 step "Kokkos 4.5 under C++17, and then under C++20"
 build old kokkos4 "$from_checkout" -DCMAKE_CXX_STANDARD=17
 cp old.log log
-expect_output "cached allocation alone: wrappers, solver, numerics"
+expect_output "cached allocation alone: wrappers, solver, ported, numerics"
 quietly env STIVA_REPORT=1 old/solver
 expect_output "C++17: right"
 expect_output "stiva: autopool in"
