@@ -120,13 +120,20 @@ KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Team& team, const Work& work, 
   }
 }
 
+/// Calls `work` on the first vector lane of the first thread. Kokkos::single(PerTeam) would do, but on CUDA
+/// every thread then synchronises its lanes in turn, which costs a full GPU microseconds.
+template <class Team, class Work>
+KOKKOS_FORCEINLINE_FUNCTION void once_per_team(const Team& team, const Work& work) {
+  if (team.team_rank() == 0) Kokkos::single(Kokkos::PerThread(team), work);
+}
+
 /// True, for all its threads, in the last of `teams` to get here; that team sees what all of them wrote.
 /// `counter` is 0 before and after.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION bool is_last_team(const Team& team, unsigned* counter, int teams) {
   int is_last = 0;
   team.team_barrier();
-  Kokkos::single(Kokkos::PerTeam(team), [&] {
+  once_per_team(team, [&] {
     Kokkos::store_fence();
     is_last = Kokkos::atomic_fetch_add(counter, 1U) == static_cast<unsigned>(teams - 1);
     if (is_last) {

@@ -111,7 +111,7 @@ struct LeagueKernel {
         team.team_barrier();  // the next rank reuses the scratch
     }
     if (!join_teams(team, mine)) return;
-    Kokkos::single(Kokkos::PerTeam(team), [&] {
+    once_per_team(team, [&] {
       rules.final(mine.value);
       addresses.store(mine.value);
       if (mailbox) mailbox.post(mine.value);
@@ -126,7 +126,7 @@ struct LeagueKernel {
          level += count, count = groups_of(count), counter += count) {
       team.team_reduce(Reducer{rules, mine});
       if (count == 1) return true;
-      Kokkos::single(Kokkos::PerTeam(team), [&] { partials[level + index] = mine.value; });
+      once_per_team(team, [&] { partials[level + index] = mine.value; });
       index /= league.fan_in;
       const int first = index * league.fan_in, end = Kokkos::min(first + league.fan_in, count);
       if (!is_last_team(team, counters + counter + index, end - first)) return false;
