@@ -212,6 +212,7 @@ class Files(ProfilerTest):
             self.assert_has(self.replay(temporary("t", 8) + "finalize", path).stderr, "warning", cause)
 
     def test_crash_leaves_no_earlier_profile_to_pass(self) -> None:
+        self.skip_with_sanitizer("a forked child can inherit its allocator locked, and hang at exit")
         self.replay("finalize")
         self.replay("fork crash", status=9)
         self.assert_refused(["check", "p.json", "--max-peak", "1G"], "p.json", "cannot be judged")
