@@ -41,7 +41,7 @@ exchange() {
   local stiva=$root/build/kokkos5/bin/stiva output
   timeout 120 "${@:2}" -n 2 "$stiva" run -o "$work/profile.json" -- "$1"
   output=$(STIVA_REPORT=1 timeout 120 "${@:2}" -n 2 "$stiva" autopool -- "$1" 2>&1) || complain "$output"
-  [[ $(grep -cE 'Host +80 +64 ' <<<"$output") == 2 ]] || complain "too few blocks were reused: $output"
+  [[ $(grep -cE 'Host +80 +56 ' <<<"$output") == 2 ]] || complain "too few blocks were reused: $output"
 }
 
 check_mpi() {

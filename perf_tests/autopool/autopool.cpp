@@ -136,6 +136,9 @@ bool add_autopool_benchmarks() {
   add_comparison("no_temporaries", pooled(once), {{"unpooled", at_least(1 / 1.01), once}});
   const Command small{STIVA_WORKLOADS, "small"};
   add_comparison("only_small_allocations", pooled(small), {{"unpooled", at_least(1 / 1.01), small}});
+  const Command refining{STIVA_WORKLOADS, "refining"};
+  add_comparison("changing_sizes", pooled(refining),
+                 {{"unpooled", no_slower, refining}, {"glibc_tunables", no_slower, tuned(refining)}});
   return add_benchmark("autopool/growing_sizes/resident_over_bound", memory_held, 1);
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Programs that are hard on autopool. Each prints its figure, and then a line with its result.
-//   small    nothing but small allocations; microseconds
-//   growing  temporaries whose sizes never recur; the most resident KiB
+//   small     nothing but small allocations; microseconds
+//   refining  temporaries of a mesh that gains cells in each step; microseconds
+//   growing   temporaries whose sizes never recur; the most resident KiB
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -16,6 +17,10 @@
 
 namespace {
 
+double microseconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
 void small() {
   std::mt19937 random(1);
   std::map<unsigned, unsigned> counts;
@@ -24,8 +29,7 @@ void small() {
     ++counts[random() % 1000];
     counts.erase(random() % 1000);
   }
-  const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
-  std::printf("Figure: %f\nAt the end: %zu\n", time.count(), counts.size());
+  std::printf("Figure: %f\nAt the end: %zu\n", microseconds_since(start), counts.size());
 }
 
 /// Filled, and from the form of operator new that Kokkos calls.
@@ -35,6 +39,20 @@ auto view(std::size_t count, double value) {
   auto* const memory = static_cast<double*>(operator new(count * sizeof(double), alignment, std::nothrow));
   std::fill_n(memory, count, value);
   return std::unique_ptr<double, decltype(end)>(memory, end);
+}
+
+/// A malloc that keeps its heap does well here, as it splits and joins free memory.
+void refining() {
+  double sum = 0;
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t cells = 1 << 15; cells < 1 << 19; cells += cells / 32) {
+    const auto volumes = view(cells, 1.0);
+    for (const std::size_t per_cell : {2, 3, 6}) {
+      const auto values = view(cells * per_cell, 2.0);
+      sum = std::inner_product(volumes.get(), volumes.get() + cells, values.get(), sum);
+    }
+  }
+  std::printf("Figure: %f\nAt the end: %f\n", microseconds_since(start), sum);
 }
 
 void growing() {
@@ -51,7 +69,8 @@ void growing() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view name = argc == 2 ? argv[1] : "";
-  if (name != "small" && name != "growing") return 2;
-  name == "small" ? small() : growing();
+  const std::map<std::string_view, void (*)()> workloads{
+      {"small", small}, {"refining", refining}, {"growing", growing}};
+  if (argc != 2 || !workloads.contains(argv[1])) return 2;
+  workloads.at(argv[1])();
 }

@@ -2,6 +2,7 @@
 #include "autopool/block_cache.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "autopool/saturating.hpp"
@@ -28,13 +29,28 @@ BlockCache::Loan BlockCache::take(std::size_t bytes) {
   // Small misses count for more, so that a limit which was set while memory was short soon rises again.
   bytes_since_adapting_ += std::max(bytes, adapting_interval / 32);
   if (bytes_since_adapting_ >= adapting_interval) adapt_idle_limit(bytes);
-  void* memory = add_block(bytes);
-  while (memory == nullptr && trim() > 0) memory = add_block(bytes);
+  void* memory = can_grow_blocks() ? add_block(grow_idle_block(bytes), bytes) : nullptr;
+  if (memory == nullptr) memory = add_block(allocate_block(bytes), bytes);
+  while (memory == nullptr && trim() > 0) memory = add_block(allocate_block(bytes), bytes);
   return {memory, false};
 }
 
-void* BlockCache::add_block(std::size_t bytes) {
-  void* const memory = allocate_block(bytes);
+/// The cache forgets the block. Blocks never shrink, so a program whose sizes recur soon stops missing.
+void* BlockCache::grow_idle_block(std::size_t bytes) {
+  Lock lock(mutex_);
+  const auto larger = idle_by_size_.lower_bound(bytes);
+  if (larger == idle_by_size_.begin() || std::prev(larger)->first < bytes / 2) return nullptr;
+  const Block removed = remove(std::prev(larger)->second);
+  lock.unlock();
+  void* const memory = grow_block(removed.memory, removed.size, bytes);
+  if (memory == nullptr) free_block(removed.memory, removed.size);
+  lock.lock();
+  figures_.held -= removed.size;
+  return memory;
+}
+
+/// Lends memory that has just come from the allocator, unless it is null.
+void* BlockCache::add_block(void* memory, std::size_t bytes) {
   if (memory == nullptr) return nullptr;
   abandon(memory);  // if a block at this address was freed by a route that is not intercepted
   try {

@@ -41,7 +41,8 @@ class BlockCache {
   explicit BlockCache(std::size_t idle_setting) : idle_setting_(idle_setting), idle_limit_(idle_setting) {}
   BlockCache(const BlockCache&) = delete;
 
-  /// The smallest idle block that is at most a quarter larger, or else a new one of exactly `bytes`.
+  /// The smallest idle block that is at most a quarter larger, or else one of exactly `bytes`. If blocks can
+  /// grow, that one is made from the next smaller idle block, of at least half the size.
   Loan take(std::size_t bytes);
   /// Afterwards at most `most_unused` bytes are idle or padding. False if this cache has not lent `memory`.
   bool release(void* memory, std::size_t most_unused = SIZE_MAX);
@@ -66,6 +67,11 @@ class BlockCache {
   /// Null if it fails.
   virtual void* allocate_block(std::size_t bytes) = 0;
   virtual void free_block(void* memory, std::size_t bytes) = 0;
+  virtual bool can_grow_blocks() const { return false; }
+  /// As realloc: the block may move, and stays as it was if the result is null.
+  virtual void* grow_block(void* /*memory*/, std::size_t /*old_bytes*/, std::size_t /*bytes*/) {
+    return nullptr;
+  }
   /// What the allocator could still give, to this process or another.
   virtual std::size_t available_bytes() = 0;
   /// How much may be idle, of the `spare` bytes that would be free without the cache. Other processes, and
@@ -83,7 +89,8 @@ class BlockCache {
     BySize::iterator by_size{};  ///< while it is idle
   };
 
-  void* add_block(std::size_t bytes);
+  void* grow_idle_block(std::size_t bytes);
+  void* add_block(void* memory, std::size_t bytes);
   void* lend(Position block, std::size_t bytes);
   Block remove(Position block);
   void free(Lock& lock, Position block);

@@ -72,21 +72,42 @@ class HostCache final : public BlockCache {
   static std::optional<std::size_t> setting() { return mode().idle.find("Host"); }
 
   void* allocate_block(std::size_t bytes) override {
-    measure_program();
-    void* const block = mmap(nullptr, Header::mapped_bytes(bytes), PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED) return nullptr;
-    has_grown_ = true;
-    auto* const header = static_cast<Header*>(block);
+    expect_growth(bytes);
+    constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+    return as_block(mmap(nullptr, Header::mapped_bytes(bytes), PROT_READ | PROT_WRITE, flags, -1, 0), bytes);
+  }
+
+  bool can_grow_blocks() const override { return true; }
+
+  /// The block keeps its pages, and touching new ones is most of the cost of a miss. This is the C library's
+  /// mremap, so that MPI's hooks drop the block's registration.
+  void* grow_block(void* block, std::size_t old_bytes, std::size_t bytes) override {
+    expect_growth(bytes - old_bytes);
+    const std::size_t mapped = Header::mapped_bytes(bytes);
+    return as_block(mremap(block, Header::mapped_bytes(old_bytes), mapped, MREMAP_MAYMOVE), bytes);
+  }
+
+  static void* as_block(void* mapping, std::size_t bytes) {
+    if (mapping == MAP_FAILED) return nullptr;
+    auto* const header = static_cast<Header*>(mapping);
     header->size = bytes;
     header->mark = header->expected_mark();
-    return block;
+    return mapping;
   }
 
   void free_block(void* block, std::size_t bytes) override { munmap(block, Header::mapped_bytes(bytes)); }
 
   std::size_t available_bytes() override { return available_host_bytes(); }
   std::size_t idle_share(std::size_t spare) const override { return host_idle_share(spare); }
+
+  /// Reading the program's size costs as much as a small miss, so it is done once for several.
+  void expect_growth(std::size_t bytes) {
+    constexpr std::size_t measuring_interval = std::size_t{4} << 20;
+    if ((bytes_since_measuring_ += bytes) < measuring_interval) return;
+    bytes_since_measuring_ = 0;
+    measure_program();
+    has_grown_ = true;
+  }
 
   /// The program's own size is what is resident, less what the cache holds beyond the requests.
   void measure_program() {
@@ -101,6 +122,7 @@ class HostCache final : public BlockCache {
 
   bool has_setting_ = setting().has_value();
   std::atomic<bool> has_grown_ = false;
+  std::atomic<std::size_t> bytes_since_measuring_ = 0;
   std::atomic<std::size_t> program_peak_ = 0;
   std::atomic<std::size_t> next_heap_trim_ = slack / 2;
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <array>
 #include <random>
 #include <thread>
 
@@ -25,6 +26,7 @@ class CountingCache final : public autopool::BlockCache {
 
   std::size_t capacity = SIZE_MAX / 2;
   std::size_t idle_divisor = 1;
+  bool can_grow = false;
   std::atomic<std::size_t> allocated = 0;
   std::atomic<std::uintptr_t> blocks = 0;  ///< so far; also the last address
 
@@ -35,6 +37,12 @@ class CountingCache final : public autopool::BlockCache {
     return reinterpret_cast<void*>(++blocks);
   }
   void free_block(void* /*memory*/, std::size_t bytes) override { allocated -= bytes; }
+  bool can_grow_blocks() const override { return can_grow; }
+  void* grow_block(void* memory, std::size_t old_bytes, std::size_t bytes) override {
+    if (bytes - old_bytes > capacity - allocated) return nullptr;
+    allocated += bytes - old_bytes;
+    return memory;
+  }
   std::size_t available_bytes() override { return capacity - allocated; }
   std::size_t idle_share(std::size_t spare) const override { return spare / idle_divisor; }
 };
@@ -52,6 +60,38 @@ TEST(BlockCache, ReusesByBestFitWithinAQuarter) {
   EXPECT_FALSE(cache.release(small));
   EXPECT_EQ(cache.trim(), 2800U);
   EXPECT_FALSE(cache.is_idle(small));
+}
+
+TEST(BlockCache, GrowsTheNextSmallerBlockToAtMostTwiceItsSize) {
+  CountingCache cache;
+  cache.can_grow = true;
+  void* const large = cache.use(1000);
+  void* const small = cache.use(700);
+  EXPECT_EQ(cache.use(1300), large);
+  EXPECT_EQ(cache.use(1000), small);
+  cache.use(2700);
+  EXPECT_EQ(cache.blocks, 3U);
+  EXPECT_EQ(cache.figures().hits, 0U);
+  EXPECT_EQ(cache.figures().held, 5000U);
+  EXPECT_EQ(cache.allocated, 5000U);
+
+  cache.capacity = 5000;  // so the block cannot grow
+  cache.use(3000);
+  EXPECT_EQ(cache.figures().held, 3000U);
+  EXPECT_EQ(cache.allocated, 3000U);
+}
+
+TEST(BlockCache, StopsGrowingBlocksWhenSizesRecur) {
+  CountingCache cache;
+  cache.can_grow = true;
+  const std::array<std::size_t, 4> sizes{1000, 1500, 2200, 3300};
+  const auto hits_of_step = [&] {
+    const std::size_t before = cache.figures().hits;
+    for (const std::size_t bytes : sizes) cache.use(bytes);
+    return cache.figures().hits - before;
+  };
+  for (std::size_t step = 0; step <= sizes.size(); ++step) EXPECT_EQ(hits_of_step(), step);
+  EXPECT_EQ(cache.allocated, 8000U);
 }
 
 TEST(BlockCache, FreesOldestFirstAndWhenMemoryRunsOut) {
@@ -128,6 +168,8 @@ TEST(BlockCache, HoldsAtMostOneAndAHalfTimesThePeak) {
     for (void* slot : slots) cache.release(slot);
   };
   churn(0, true);
+  cache.can_grow = true;
+  churn(3, true);
   {
     const std::jthread other(churn, 1, false);
     churn(2, false);

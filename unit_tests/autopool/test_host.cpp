@@ -39,6 +39,19 @@ TEST(Host, ReusesViewsWhicheverDeleteEndsThem) {
   }
 }
 
+TEST(Host, KeepsThePagesOfAViewThatGrows) {
+  const auto work = [] {
+    use_view(large, 'a');
+    for (const std::size_t bytes : {large * 3 / 2, large * 2, large * 2}) {
+      char* const memory = take_view(bytes);
+      if (holds(memory, 'a') != is_pooled()) return false;
+      give_view(touched(memory, bytes, 'a'));
+    }
+    return trim_autopool() / MiB == (is_pooled() ? 2 * large / MiB : 0);
+  };
+  EXPECT_ALONE(work);
+}
+
 TEST(Host, KeepsEveryAlignment) {
   for (std::size_t bytes = 32; bytes <= 65536; bytes *= 2) {
     void* const memory = operator new(MiB, std::align_val_t{bytes}, std::nothrow);

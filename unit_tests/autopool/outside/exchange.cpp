@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Two ranks exchange host Views that are reused, and that are unmapped now and then. MPI must not act on a
+// Two ranks exchange host Views that are reused, and now and then moved or unmapped. MPI must not act on a
 // registration that has gone stale.
 #include <algorithm>
 
