@@ -111,6 +111,26 @@ struct Stencil {
   }
 };
 
+/// A step of conjugate gradients on an n x n grid: it stores A p, and adds up p . A p. The range is flat, so
+/// the functor skips the border.
+struct Diffusion {
+  int n;
+  Vector p, east, north;
+  Kokkos::View<double*> product{"product", p.size()};
+
+  static auto over(int n) {
+    const auto field = [=] { return signs<double>(std::int64_t{n} * n); };
+    return std::pair(Indices(0, n * n), Diffusion{n, field(), field(), field()});
+  }
+  KOKKOS_FUNCTION void operator()(int i, double& total) const {
+    const int row = i / n, column = i % n;
+    if (row == 0 || row == n - 1 || column == 0 || column == n - 1) return;
+    product(i) = p(i) + east(i) * (p(i) - p(i + 1)) + east(i - 1) * (p(i) - p(i - 1)) +
+                 north(i) * (p(i) - p(i + n)) + north(i - n) * (p(i) - p(i - n));
+    total += p(i) * product(i);
+  }
+};
+
 /// Newton's method on an equation of state.
 struct Arithmetic {
   Vector x;
@@ -288,6 +308,8 @@ const bool functors_added = [] {
   }
   for (const int n : {34, 258})
     add_functor("stencil/" + std::to_string(n - 2) + "^3", no_slower, [=] { return Stencil::over(n); });
+  for (const int n : {130, 2050})
+    add_functor("diffusion/" + std::to_string(n - 2) + "^2", no_slower, [=] { return Diffusion::over(n); });
   for (const int cells : {8, 32}) {
     const std::string size = "/64x" + std::to_string(cells) + "^3";
     add_functor("blocks_rank4" + size, no_slower, [=] { return MeshBlocks::over<4>(64, cells); });

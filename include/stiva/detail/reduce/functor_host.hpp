@@ -20,12 +20,21 @@ namespace stiva::detail::reduction {
 template <class Rules>
 inline constexpr bool has_lanes = Rules::commutes && std::is_floating_point_v<typename Rules::Value>;
 
+/// Eight lanes pay where the compiler vectorises the functor. Over a flat range, one with three Views or more
+/// mostly has branches or loops, or enough work between its additions, and is up to a sixth faster with two.
+template <class Box, class Rules>
+constexpr int count_lanes() {
+  constexpr std::size_t two_views_and_two_numbers = 64;
+  if (!has_lanes<Rules>) return 1;
+  return Box::rank == 1 && sizeof(Rules::functor) > two_views_and_two_numbers ? 2 : 8;
+}
+
 /// Adds `count` points of a Box from its `first` on, row by row.
 template <class Box, class Rules>
 [[gnu::always_inline]] inline void add_on_host(const Box& box, const Rules& rules, std::int64_t first,
                                                std::int64_t count, typename Rules::Value& value) {
   using Value = typename Rules::Value;
-  constexpr int lane_count = has_lanes<Rules> ? 8 : 1;
+  constexpr int lane_count = count_lanes<Box, Rules>();
   Value lanes[lane_count];
   std::fill_n(lanes, lane_count, start_value(rules));
   Value tail = value;
