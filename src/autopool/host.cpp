@@ -103,7 +103,7 @@ class HostCache final : public BlockCache {
   /// Reading the program's size costs as much as a small miss, so it is done once for several.
   void expect_growth(std::size_t bytes) {
     constexpr std::size_t measuring_interval = std::size_t{4} << 20;
-    if ((bytes_since_measuring_ += bytes) < measuring_interval) return;
+    if (bytes_since_measuring_.fetch_add(bytes) + bytes < measuring_interval) return;
     bytes_since_measuring_ = 0;
     measure_program();
     has_grown_ = true;
