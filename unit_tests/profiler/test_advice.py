@@ -127,6 +127,7 @@ class Advice(ProfilerTest):
         third = self.text().split("\n\n")[3]
         self.assert_has(third, "Start with mesh.cpp:1 in Array::Array,", "2 callers", "owning_view")
         self.assertNotIn("Then go on", third)
+        self.assertEqual(self.report("p.json")["gain"]["first_step"], "pooled_view")
 
     def test_calls_that_bypass_kokkos(self) -> None:  # as in KokkosSparse::spmv without a handle
         report = self.report_of_one_second(

@@ -45,12 +45,6 @@ std::string name_and_place(const LabelTotal& total) {
   return text;
 }
 
-/// Where the program's own array class makes these Views, or nothing.
-std::string wrapper_of(const LabelTotal& total) {
-  const auto sites = total.sorted_sites();
-  return sites.empty() ? "" : sites.front()->origin.wrapper;
-}
-
 void show_lock(const LabelTotal& total, Section& section) {
   section.paragraphs.push_back("A lock lends memory with no allocation and no fence. Start with " +
                                name_and_place(total) + ':');
@@ -81,22 +75,19 @@ void advise_on_temporaries(const Summary& summary, Section& section) {
   const std::vector<std::size_t>& indices = summary.gain.temporaries_to_edit;
   if (indices.empty()) return;
   const LabelTotal& first = summary.temporaries[indices.front()];
-  const std::string wrapper = wrapper_of(first);
-  const auto shares_wrapper = [&](std::size_t index) {
-    return !wrapper.empty() && wrapper_of(summary.temporaries[index]) == wrapper;
-  };
-  if (const auto lines = std::ranges::count_if(indices, shares_wrapper); lines > 1)
-    show_pooled_view(first, fmt::format("{}, where one edit reaches the Views of {} callers", wrapper, lines),
-                     section);
-  else if (first.is_nested)
+  if (summary.gain.first_edit == Step::Lock)
     show_lock(first, section);
+  else if (const std::size_t callers = summary.gain.wrapper_callers; callers > 1)
+    show_pooled_view(
+        first, fmt::format("{}, where one edit reaches the Views of {} callers", first.wrapper(), callers),
+        section);
   else
     show_pooled_view(first, name_and_place(first), section);
 
   std::vector<std::string> others;
   for (const std::size_t index : std::span(indices).subspan(1)) {
-    if (shares_wrapper(index)) continue;
     const LabelTotal& total = summary.temporaries[index];
+    if (total.shares_wrapper_with(first)) continue;
     others.push_back(name_and_place(total) + (total.is_nested ? ": a lock" : ": a buffer or a pooled View"));
   }
   if (!others.empty()) add_places(section, "Then go on to these temporaries:", others);

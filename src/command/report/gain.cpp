@@ -96,6 +96,15 @@ Count count_untimed(const Summary& summary, const std::vector<std::size_t>& own)
   return views >= least_untimed_views && matters ? views : 0;
 }
 
+/// A lock cannot stand inside a wrapper, so one edit for several callers is a pooled View.
+void choose_first_edit(const Summary& summary, Gain& gain) {
+  if (gain.temporaries_to_edit.empty()) return;
+  const LabelTotal& first = summary.temporaries[gain.temporaries_to_edit.front()];
+  for (const std::size_t i : gain.temporaries_to_edit)
+    if (first.shares_wrapper_with(summary.temporaries[i])) ++gain.wrapper_callers;
+  gain.first_edit = first.is_nested && gain.wrapper_callers <= 1 ? Step::Lock : Step::PooledView;
+}
+
 Step choose_first_step(const Summary& summary, const Gain& gain) {
   const std::vector<std::size_t>& to_edit = gain.temporaries_to_edit;
   Nanoseconds of_few = 0, of_managed = 0;
@@ -106,8 +115,7 @@ Step choose_first_step(const Summary& summary, const Gain& gain) {
   const bool autopool_helps =
       gain.share >= least_useful_share && !summary.has_autopool && of_managed < gain.saving_ns / 2;
   if (autopool_helps && share_of(of_few, gain.saving_ns) < most_of_saving) return Step::Autopool;
-  if (to_edit.empty()) return Step::None;
-  return summary.temporaries[to_edit.front()].is_nested ? Step::Lock : Step::PooledView;
+  return gain.first_edit;
 }
 
 }  // namespace
@@ -129,6 +137,7 @@ Gain estimate_gain(const Summary& summary) {
   const std::vector<std::size_t> own = own_temporaries(summary, gain);
   if (gain.is_measured) gain.untimed_allocations = count_untimed(summary, own);
   gain.temporaries_to_edit = worth_editing(summary, gain, own);
+  choose_first_edit(summary, gain);
   gain.first_step = choose_first_step(summary, gain);
   return gain;
 }

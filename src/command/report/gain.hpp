@@ -43,6 +43,8 @@ struct Gain {
 
   Step first_step = Step::None;
   std::vector<std::size_t> temporaries_to_edit;  ///< indices of the summary's temporaries, the best first
+  Step first_edit = Step::None;                  ///< for the first of them
+  std::size_t wrapper_callers = 0;               ///< how many of them come from the first one's wrapper
 
   Phase once;  ///< or at start-up
   Phase recurring;

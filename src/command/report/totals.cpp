@@ -73,6 +73,14 @@ std::vector<const SiteTotal*> LabelTotal::sorted_sites() const {
   return sorted;
 }
 
+std::string LabelTotal::wrapper() const {
+  return sites.empty() ? "" : sorted_sites().front()->origin.wrapper;
+}
+
+bool LabelTotal::shares_wrapper_with(const LabelTotal& other) const {
+  return !wrapper().empty() && wrapper() == other.wrapper();
+}
+
 void merge_numbered(std::vector<LabelTotal>& totals) {
   std::map<std::pair<std::string, std::string>, std::vector<LabelTotal>> groups;
   for (LabelTotal& total : totals) {

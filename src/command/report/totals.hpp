@@ -53,6 +53,9 @@ struct LabelTotal {
   std::string main_region() const;
   /// The busiest first.
   std::vector<const SiteTotal*> sorted_sites() const;
+  /// Where the program's own array class makes these Views, or nothing.
+  std::string wrapper() const;
+  bool shares_wrapper_with(const LabelTotal& other) const;
 };
 
 /// Makes one row, such as "tmp_*", of many labels that differ only in their numbers.
