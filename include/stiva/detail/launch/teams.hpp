@@ -128,19 +128,24 @@ KOKKOS_FORCEINLINE_FUNCTION void once_per_team(const Team& team, const Work& wor
 }
 
 /// True, for all its threads, in the last of `teams` to get here; that team sees what all of them wrote.
-/// `counter` is 0 before and after.
-template <class Team>
+/// `counter` is 0 before and after. Only a kernel with vector lanes pays for them: where lanes synchronise,
+/// nvcc leaves a functor that gathers fewer loads in flight.
+template <bool HasVectorLanes = false, class Team>
 KOKKOS_FORCEINLINE_FUNCTION bool is_last_team(const Team& team, unsigned* counter, int teams) {
   int is_last = 0;
-  team.team_barrier();
-  once_per_team(team, [&] {
+  const auto count = [&] {
     Kokkos::store_fence();
     is_last = Kokkos::atomic_fetch_add(counter, 1U) == static_cast<unsigned>(teams - 1);
     if (is_last) {
       Kokkos::load_fence();
       *counter = 0;
     }
-  });
+  };
+  team.team_barrier();
+  if constexpr (HasVectorLanes)
+    once_per_team(team, count);
+  else if (team.team_rank() == 0)
+    count();
   team.team_broadcast(is_last, 0);
   return is_last != 0;
 }

@@ -129,7 +129,7 @@ struct LeagueKernel {
       once_per_team(team, [&] { partials[level + index] = mine.value; });
       index /= league.fan_in;
       const int first = index * league.fan_in, end = Kokkos::min(first + league.fan_in, count);
-      if (!is_last_team(team, counters + counter + index, end - first)) return false;
+      if (!is_last_team<true>(team, counters + counter + index, end - first)) return false;
       mine.value = start_value(rules);
       STIVA_DETAIL_NO_UNROLL
       for (int other = first + team.team_rank(); other < end; other += league.team_size)
