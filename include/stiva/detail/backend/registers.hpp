@@ -13,10 +13,10 @@ namespace stiva::detail {
 /// nvcc gives a kernel the fewest that will do. Where a thread's value takes many of those, a functor that
 /// gathers is left with one load in flight, at half the speed. A launch bound is no cure: it either makes
 /// heavy functors spill, or lets light ones take all. So this adds a branch that needs them, and never runs.
-template <std::size_t ValueBytes>
+template <std::size_t ValueBytes, int MinWords = 48>
 struct RegisterFloor {
-  /// With the kernel's own, that makes 64 registers, or about 36 beside a larger value.
-  static constexpr int words = std::max<int>(48, ValueBytes / 4 + 26);
+  /// With the kernel's own, that makes about 36 registers beside the value, and by default no fewer than 64.
+  static constexpr int words = std::max<int>(MinWords, ValueBytes / 4 + 26);
 
   volatile unsigned* nowhere = nullptr;
 

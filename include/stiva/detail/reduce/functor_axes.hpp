@@ -7,6 +7,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <stiva/detail/backend/registers.hpp>
 #include <stiva/detail/reduce/functor_host.hpp>
 #include <stiva/detail/reduce/host_tiles.hpp>
 #include <stiva/detail/reduce/short_axes_kernel.hpp>
@@ -31,6 +32,7 @@ struct FunctorAxes {
   State* out;
   Kokkos::Array<std::int64_t, Box::rank> out_stride;
   Rules rules;
+  RegisterFloor<sizeof(State), 0> registers = {};
 
   KOKKOS_FORCEINLINE_FUNCTION State start() const { return start_value(rules); }
   KOKKOS_FORCEINLINE_FUNCTION void join(State& state, const State& other) const { rules.join(state, other); }
@@ -59,10 +61,12 @@ struct FunctorAxes {
     out[offset] = state;
   }
 
-  // On a GPU, calls that follow each other without a branch have their loads in flight together.
+  // On a GPU, calls that follow each other without a branch have their loads in flight together, if nvcc
+  // gives them the registers.
 
   template <int InFlight = width>
   KOKKOS_FORCEINLINE_FUNCTION State accumulate(std::int64_t output, int first, int step) const {
+    if constexpr (InFlight > 1) registers.hold();
     Point point;
     locate<kept_mask>(output, point);
     State state = start();
