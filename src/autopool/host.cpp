@@ -7,6 +7,7 @@
 #include <memory>
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,6 +25,16 @@ namespace {
 int trim_heap(std::size_t kept) {
   const auto next = reinterpret_cast<int (*)(std::size_t)>(real_dlsym()(RTLD_NEXT, "malloc_trim"));
   return next != nullptr ? next(kept) : 0;
+}
+
+/// A trim interrupts every thread once for each hole in malloc's heap, and small Views then fault the pages
+/// back in. A few MiB are not worth that.
+bool is_heap_worth_trimming() {
+#if __GLIBC_PREREQ(2, 33)
+  return mallinfo2().fordblks > BlockCache::slack / 8;
+#else
+  return true;
+#endif
 }
 
 /// The start of a block's mapping. The program's memory follows, and then two pages that nothing touches.
@@ -117,7 +128,7 @@ class HostCache final : public BlockCache {
     // Without autopool, Views would fill the holes in malloc's heap. Free those as the program grows.
     if (own < next_heap_trim_) return;
     next_heap_trim_ = own + own / 8 + slack / 4;
-    trim_heap(0);
+    if (is_heap_worth_trimming()) trim_heap(0);
   }
 
   bool has_setting_ = setting().has_value();
